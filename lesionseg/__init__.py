@@ -1,0 +1,26 @@
+"""Outline skin lesions in dermoscopy photos. For research use: it never states a diagnosis."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lesionseg.errors import LesionsegError
+    from lesionseg.inference.segmenter import Result, Segmenter
+
+__all__ = ["LesionsegError", "Result", "Segmenter"]
+__version__ = "0.1.0"
+
+# These libraries contact their makers unless told not to before they load. Here is the only place
+# that runs before every import of them, in loader processes too.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `lesionseg --help` does not wait for NumPy and ONNX Runtime.
+    if name not in __all__:
+        raise AttributeError(f"module 'lesionseg' has no attribute '{name}'")
+    from lesionseg.inference import segmenter
+
+    return getattr(segmenter, name)

@@ -1,0 +1,67 @@
+"""Reading a case, and refusing one whose mask cannot be trusted."""
+
+import numpy as np
+
+from lesionseg.datasets.cases import Case
+from lesionseg.errors import LesionsegError
+from lesionseg.geometry import Image, Mask, resize, resize_mask, size_of, size_text
+from lesionseg.images.decoding import turn_upright
+from lesionseg.images.masks import read_mask
+from lesionseg.images.photos import Photo, read_photo
+
+
+def read_case(case: Case) -> tuple[Photo, Mask]:
+    """The photo and its full-size mask. One error names the faults of both files."""
+    problems = []
+    try:
+        photo = read_photo(case.image)
+    except LesionsegError as error:
+        problems.append(str(error))
+    try:
+        mask = read_mask(case.mask)
+    except LesionsegError as error:
+        problems.append(str(error))
+    if problems:
+        raise LesionsegError(" ".join(problems))
+    if fault := _fault(photo, mask):
+        raise LesionsegError(f"{case.mask.name} {fault}")
+    return photo, mask
+
+
+def _fault(photo: Photo, mask: Mask) -> str | None:
+    fits = size_of(mask) == photo.size
+    if not fits and not (photo.orientation >= 5 and mask.shape == photo.size):
+        return (
+            f"is {size_text(size_of(mask))} but its image is {size_text(photo.size)}. "
+            "Export the mask again at the image's size."
+        )
+    if not fits or _fits_stored_pixels(photo, mask):
+        return (
+            f"is turned against its image, which has EXIF orientation {photo.orientation}. "
+            "Draw the mask on the upright photo, or remove the photo's orientation tag."
+        )
+    if _looks_inverted(mask):
+        return "is probably inverted: it is white all round a black island. Make the lesion white."
+    return None
+
+
+def _looks_inverted(mask: Mask) -> bool:
+    frame = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
+    # A real lesion that fills the frame leaves skin at the frame, if it leaves any.
+    return bool(frame.mean() > 0.9 and 1 - mask.mean() > 1 - frame.mean() + 0.002)
+
+
+def _fits_stored_pixels(photo: Photo, mask: Mask) -> bool:
+    """Whether the mask fits far better once it is turned too. Sizes cannot show a half turn."""
+    if photo.orientation == 1:
+        return False
+    image, small = resize(photo.image, (64, 64)), resize_mask(mask, (64, 64))
+    return _separation(image, turn_upright(small, photo.orientation)) > 2 * _separation(
+        image, small
+    )
+
+
+def _separation(image: Image, mask: Mask) -> float:
+    if mask.all() or not mask.any():
+        return 0
+    return float(np.square(image[mask].mean(0) - image[~mask].mean(0)).sum())

@@ -1,0 +1,18 @@
+"""The one exception that users are meant to read."""
+
+
+class LesionsegError(Exception):
+    """A problem with the input. The message names it and the way out."""
+
+    @classmethod
+    def listing(cls, heading: str, problems: list[str]) -> "LesionsegError":
+        return cls("\n  ".join([heading, *problems]))
+
+
+def check_format(found: int, supported: int, name: object) -> None:
+    """Refuse something stored by a later release."""
+    if found > supported:
+        raise LesionsegError(
+            f"{name} has format version {found}, but this lesionseg reads up to {supported}. "
+            "Upgrade lesionseg to open it."
+        )

@@ -1,0 +1,118 @@
+"""From a photo's pixels to the network's square and back. Sizes are (width, height)."""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Size: TypeAlias = tuple[int, int]
+Array: TypeAlias = NDArray[Any]
+Image: TypeAlias = Array
+"""(H, W, 3) uint8 RGB."""
+Mask: TypeAlias = Array
+"""(H, W) bool."""
+Logits: TypeAlias = Array
+"""(h, w) float32, above zero on the lesion."""
+
+
+class Box(NamedTuple):
+    """A rectangle between pixel edges: (0, 0, width, height) is a whole picture."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    def scaled(self, source: Size, target: Size) -> "Box":
+        x, y = target[0] / source[0], target[1] / source[1]
+        return Box(self.x0 * x, self.y0 * y, self.x1 * x, self.y1 * y)
+
+    def grown(self, share: float) -> "Box":
+        """Each side moved outwards by `share` of the box's width or height."""
+        x, y = share * (self.x1 - self.x0), share * (self.y1 - self.y0)
+        return Box(self.x0 - x, self.y0 - y, self.x1 + x, self.y1 + y)
+
+    def clipped(self, size: Size) -> "Box":
+        return Box(max(self.x0, 0), max(self.y0, 0), min(self.x1, size[0]), min(self.y1, size[1]))
+
+    def jittered(self, share: float, rng: np.random.Generator) -> "Box":
+        """As a person would draw it: each side off by up to `share` of the box."""
+        reach = share * np.array([self.x1 - self.x0, self.y1 - self.y0] * 2)
+        return Box(*(self + rng.uniform(-reach, reach)).tolist())
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and columns that the box touches."""
+        return (
+            slice(max(math.floor(self.y0), 0), math.ceil(self.y1)),
+            slice(max(math.floor(self.x0), 0), math.ceil(self.x1)),
+        )
+
+
+def size_of(picture: Array) -> Size:
+    return picture.shape[1], picture.shape[0]
+
+
+def size_text(size: Size) -> str:
+    return f"{size[0]}x{size[1]}"
+
+
+def fit_within(size: Size, side: int) -> Size:
+    """`size`, shrunk if need be so that neither side exceeds `side`."""
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def resize(picture: Array, size: Size) -> Array:
+    """The one resize of training, evaluation and prediction."""
+    width, height = size_of(picture)
+    shrinks = size[0] * size[1] < width * height
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def to_grey(mask: Mask) -> Array:
+    """(H, W) uint8, 0 or 255."""
+    return mask.view(np.uint8) * np.uint8(255)
+
+
+def resize_mask(mask: Mask, size: Size) -> Mask:
+    return mask if size_of(mask) == size else resize(to_grey(mask), size) > 127
+
+
+def to_photo_size(logits: Logits, window: Box, size: Size) -> Mask:
+    """A mask of the whole photo, from logits that cover `window` of it."""
+    mask = np.zeros(size[::-1], bool)
+    part = mask[window.clipped(size).slices]
+    # Thresholding after the resize keeps the border smooth at any magnification.
+    np.greater(resize(logits, size_of(part)), 0, out=part)
+    return mask
+
+
+def bounding_box(mask: Mask) -> Box | None:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return Box(x, y, x + width, y + height) if width else None
+
+
+def box_plane(box: Box | None, side: int) -> Array:
+    """The network's fourth input: +1 inside `box` and -1 outside, or all 0 without one.
+
+    A pixel that the box's edge cuts lies in between, so that small boxes stay exact.
+    """
+    if box is None:
+        return np.zeros((side, side), np.float32)
+    edges = np.arange(side + 1, dtype=np.float32)
+    rows, columns = np.diff(edges.clip(box.y0, box.y1)), np.diff(edges.clip(box.x0, box.x1))
+    return (2 * np.outer(rows, columns) - 1).astype(np.float32)
+
+
+def outlines(mask: Mask, holes: bool = False) -> list[Array]:
+    """The (N, 2) x and y of each region's border pixels, largest region first."""
+    if (box := bounding_box(mask)) is None:
+        return []
+    mode, corner = cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL, (int(box.x0), int(box.y0))
+    found, _ = cv2.findContours(
+        mask[box.slices].view(np.uint8), mode, cv2.CHAIN_APPROX_NONE, offset=corner
+    )
+    return [contour[:, 0] for contour in sorted(found, key=cv2.contourArea, reverse=True)]

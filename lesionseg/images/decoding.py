@@ -1,0 +1,79 @@
+"""Opening a picture file with Pillow, within limits, and explaining failures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from lesionseg.errors import LesionsegError
+from lesionseg.geometry import Array, Size, size_text
+
+MAX_PIXELS = 150_000_000
+FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP"]
+
+# Pillow would warn from 89 megapixels on. Our own limit is checked before anything is decoded.
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
+
+
+def check_pixel_limit(size: Size, name: str) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise LesionsegError(
+            f"{name} is {size_text(size)}, over the limit of {MAX_PIXELS // 10**6} megapixels. "
+            "Reduce it first."
+        )
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    """Turn whatever a decoder raises into a message that names the file but not its folder."""
+    try:
+        yield
+    except LesionsegError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise LesionsegError(
+            f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it first."
+        ) from error
+    except UnidentifiedImageError as error:
+        raise LesionsegError(
+            f"{path.name} is not a JPEG, PNG, TIFF, BMP, WebP, HEIC or DICOM picture, or its "
+            "header is damaged."
+        ) from error
+    except Exception as error:  # Decoders raise nearly every type on damaged input.
+        cause = getattr(error, "strerror", None) or str(error).strip()
+        raise LesionsegError(f"{path.name} cannot be read: {cause}.") from error
+
+
+@contextmanager
+def open_picture(path: Path) -> Iterator[Image.Image]:
+    """Open by content, whatever the extension. Errors inside the block are explained too."""
+    with explaining(path), path.open("rb") as file:
+        formats = FORMATS
+        if file.read(8)[4:] == b"ftyp":
+            from pillow_heif import register_heif_opener  # Slow to import, and rarely needed.
+
+            register_heif_opener()
+            formats = ["HEIF"]
+        with Image.open(file, formats=formats) as picture:
+            check_pixel_limit(picture.size, path.name)
+            yield picture
+
+
+def orientation_of(picture: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that the loaded pixels still need."""
+    if picture.format == "TIFF":
+        picture.load()  # Pillow turns a TIFF itself, and then drops the tag.
+    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in range(1, 9) else 1
+
+
+def turn_upright(pixels: Array, orientation: int) -> Array:
+    if orientation >= 5:
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels)

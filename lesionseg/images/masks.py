@@ -1,0 +1,80 @@
+"""Reading masks in every encoding that people use, and writing them in one."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from lesionseg.errors import LesionsegError
+from lesionseg.geometry import Array, Mask, to_grey
+from lesionseg.images.decoding import open_picture, orientation_of, turn_upright
+
+
+def read_mask(path: Path) -> Mask:
+    """The lesion is whatever is over half as bright as the brightest pixel, as the file shows it.
+
+    For 0/255 files that is the ISIC scorer's rule, "above 128".
+    """
+    with open_picture(path) as picture:
+        orientation = orientation_of(picture)
+        colours = _visible_colours(picture)
+    level = colours if colours.ndim == 2 else np.maximum.reduce(cv2.split(colours))
+    peak = level.max().item()
+    mask = level > (peak * 128 // 255 if level.dtype.kind in "iu" else peak / 2)
+    two_levels = colours.ndim == 2 and np.count_nonzero(level) == np.count_nonzero(level == peak)
+    if not two_levels and len(classes := _flat_colours(colours, peak)) > 1:
+        raise LesionsegError(
+            f"{path.name} has several classes (values {', '.join(map(str, classes[:5]))}). "
+            "Export it with the lesion in one colour on black."
+        )
+    return turn_upright(mask, orientation)
+
+
+def encode_mask(mask: Mask) -> bytes:
+    """An 8-bit grey PNG of 0 and 255, as the ISIC scorer wants."""
+    # A mask is long runs of one value, which a filter only breaks up at some cost.
+    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    return cv2.imencode(".png", to_grey(mask), options)[1].tobytes()
+
+
+def decode_mask(png: bytes) -> Mask:
+    """The reverse of `encode_mask`."""
+    grey = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    if grey is None:
+        raise LesionsegError("Its stored mask is damaged. Delete the mask and run predict again.")
+    return grey > 128
+
+
+def _visible_colours(picture: PIL.Image.Image) -> Array:
+    """(H, W) or (H, W, 3). A palette counts by its colours, since index 0 may be the white one."""
+    if picture.has_transparency_data:
+        rgba = np.asarray(picture.convert("RGBA"))
+        colours, alpha = rgba[..., :3], rgba[..., 3]
+        if alpha.min() == 255 or not alpha.any():
+            return colours * (alpha[..., None] > 0)
+        shown = colours * (alpha[..., None] > alpha.max() // 2)
+        # A layer painted in black has its shape in the alpha channel alone.
+        return shown if shown.any() else alpha
+    if picture.mode == "1":
+        return np.asarray(picture.convert("L"))
+    if picture.mode.startswith(("L", "I", "F")) and picture.mode != "LAB":
+        return np.asarray(picture)
+    return np.asarray(picture.convert("RGB"))
+
+
+def _flat_colours(colours: Array, peak: float) -> list[object]:
+    """The clearly different colours, other than black, that fill an area. Soft edges fill none."""
+    step = max(1, max(colours.shape[:2]) // 512)
+    sample = colours[::step, ::step].astype(np.float32)
+    spread = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    flat = np.atleast_3d(sample)[np.atleast_3d(spread).max(2) == 0]
+    flat = flat[flat.max(1) > peak / 8]
+    classes: list[object] = []
+    while len(flat) > 16:
+        colour = flat[len(flat) // 2]
+        same = np.abs(flat - colour).max(1) <= peak / 8
+        if same.sum() > 16:
+            classes.append(colour.astype(int).squeeze().tolist())
+        flat = flat[~same]
+    return classes

@@ -1,0 +1,52 @@
+"""Other people's networks, on the same pipeline as RMMLP."""
+
+import segmentation_models_pytorch as smp
+from torch import Tensor
+
+from lesionseg.nets.encoders import with_weights
+from lesionseg.nets.network import Network, Prediction, add_box_plane, pool
+
+
+class SmpNetwork(Network):
+    """Any architecture of segmentation-models-pytorch: `unet`, `fpn`, `deeplabv3plus`..."""
+
+    def __init__(self, size: int, pretrained: bool, architecture: str, encoder: str) -> None:
+        super().__init__(size)
+        model = with_weights(
+            lambda weights: smp.create_model(architecture, encoder, weights), encoder, pretrained
+        )
+        self.encoder, self.decoder, self.head = (
+            model.encoder,
+            model.decoder,
+            model.segmentation_head,
+        )
+        add_box_plane(self.encoder)
+
+    def predict(self, planes: Tensor) -> Prediction:
+        maps = self.encoder(planes)
+        return Prediction(self.head(self.decoder(maps)), pool(maps[-4:-1]))
+
+
+class DynUNet(Network):
+    """MONAI's nnU-Net architecture, with one level per entry of `widths`."""
+
+    def __init__(self, size: int, pretrained: bool, widths: list[int]) -> None:
+        from monai.networks import nets  # Slow to import.
+
+        super().__init__(size)
+        if pretrained:
+            raise ValueError("DynUNet has no pretrained weights. Set model.pretrained=false.")
+        halvings = [2] * (len(widths) - 1)
+        net = nets.DynUNet(2, 4, 1, [3] * len(widths), [1, *halvings], halvings, list(widths))
+        self.down = net.downsamples
+        self.down.insert(0, net.input_block).append(net.bottleneck)
+        self.up, self.head = net.upsamples, net.output_block
+
+    def predict(self, planes: Tensor) -> Prediction:
+        maps = [planes]
+        for block in self.down:
+            maps.append(block(maps[-1]))
+        x = maps[-1]
+        for block, skip in zip(self.up, reversed(maps[1:-1]), strict=True):
+            x = block(x, skip)
+        return Prediction(self.head(x), pool(maps[-4:-1]))

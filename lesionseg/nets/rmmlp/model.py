@@ -1,0 +1,73 @@
+"""The blocks of RMMLP, joined."""
+
+from collections.abc import Sequence
+
+import segmentation_models_pytorch as smp
+from torch import Tensor, nn
+
+from lesionseg.nets.encoders import with_weights
+from lesionseg.nets.network import Network, Prediction, add_box_plane, pool, resize_like
+from lesionseg.nets.rmmlp.burger import BoundaryBurger
+from lesionseg.nets.rmmlp.dmmlp import DMMLP
+from lesionseg.nets.rmmlp.dsff import DSFF
+from lesionseg.nets.rmmlp.layers import conv_bn_relu
+from lesionseg.nets.rmmlp.meemlp import MEEMLP
+
+
+class RMMLP(Network):
+    """`widths` are the channels at strides 4, 8, 16 and 32. The booleans switch blocks off."""
+
+    def __init__(
+        self,
+        size: int,
+        pretrained: bool,
+        encoder: str,
+        widths: Sequence[int] = (32, 48, 64, 128),
+        kernels: Sequence[int] = (3, 5, 7),
+        pieces: int = 3,
+        rank: int = 16,
+        updates: int = 6,
+        meemlp: bool = True,
+        dmmlp: bool = True,
+        dsff: bool = True,
+        burger: bool = True,
+    ) -> None:
+        super().__init__(size)
+        self.encoder = with_weights(
+            lambda weights: smp.encoders.get_encoder(encoder, weights=weights), encoder, pretrained
+        )
+        add_box_plane(self.encoder)
+        *fine, deep = widths
+        stages = self.encoder.out_channels[-4:]
+        self.reduce = nn.ModuleList(map(conv_bn_relu, stages, widths))
+        self.meemlp = nn.ModuleList(MEEMLP(width, kernels, pieces) for width in fine if meemlp)
+        self.dmmlp = DMMLP(deep, size // 32) if dmmlp else nn.Identity()
+        self.gates = nn.ModuleList(nn.Conv2d(deep, width, 1) for width in fine if dmmlp)
+        self.dsff = nn.ModuleList(DSFF(widths[i + 1], widths[i], dsff) for i in range(3))
+        self.side_heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in fine if dsff)
+        self.burger = BoundaryBurger(fine[0], fine, rank, updates) if burger else None
+        self.head = nn.Conv2d(fine[0], 1, 1)
+
+    def predict(self, planes: Tensor) -> Prediction:
+        stages = self.encoder(planes)[-4:]
+        *edges, deep = (reduce(x) for reduce, x in zip(self.reduce, stages, strict=True))
+        edge_logits = []
+        for i, meemlp in enumerate(self.meemlp):
+            edges[i], logits = meemlp(edges[i])
+            edge_logits.append(logits)
+
+        x = deep = self.dmmlp(deep)
+        skips = list(edges)
+        for i, gate in enumerate(self.gates):
+            skips[i] = skips[i] * resize_like(gate(deep).sigmoid(), skips[i])
+
+        decoded: list[Tensor] = []
+        for i in (2, 1, 0):
+            x = self.dsff[i](x, skips[i])
+            decoded.insert(0, x)
+        side_logits = [head(decoded[i]) for i, head in enumerate(self.side_heads)]
+
+        if self.burger is not None:
+            x = self.burger(x, edges)
+        logits = resize_like(self.head(x).float(), planes)
+        return Prediction(logits, pool(stages[:3]), side_logits, edge_logits)
