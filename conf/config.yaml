@@ -1,0 +1,13 @@
+defaults:
+  - _self_
+  - data: folder  # Selected by the first DATA argument.
+  - model: rmmlp
+  - loss: bce_dice_edge
+  - augmentation: strong
+  - optimiser: adamw
+  - trainer: default
+  - experiment: null
+
+seed: 0
+# Store the encoder in INT8 if that costs at most 0.001 Dice on validation.
+quantise: true

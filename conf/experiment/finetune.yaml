@@ -1,0 +1,9 @@
+# @package _global_
+# What --from uses by default: small steps, so that a few cases do not undo what the model knows.
+optimiser:
+  algorithm:
+    lr: 1.0e-4
+  freeze_statistics: true
+trainer:
+  batch_size: 8
+  max_epochs: 20

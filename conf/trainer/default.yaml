@@ -1,0 +1,9 @@
+batch_size: 16  # For each device.
+workers: auto  # Loader processes.
+precision: auto  # The fastest that the device has.
+# The rest goes to Lightning's Trainer. Add any of its options with +trainer.NAME=VALUE.
+max_epochs: 40
+accelerator: auto
+devices: 1
+num_nodes: 1
+strategy: auto

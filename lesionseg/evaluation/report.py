@@ -1,0 +1,43 @@
+"""The page of an evaluation: its table, its distribution and its worst cases."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lesionseg.datasets.checks import read_case
+from lesionseg.evaluation.metrics import METRICS
+from lesionseg.evaluation.sources import FolderSource, ModelSource
+from lesionseg.evaluation.summary import Scored
+from lesionseg.images.overlay import draw_overlay
+from lesionseg.images.photos import encode_jpeg
+from lesionseg.pages import write_page
+from lesionseg.parallel import map_on_cores
+
+WORST_SHOWN = 12
+
+
+def write_report(
+    metrics: dict[str, Any], cases: Sequence[Scored], source: ModelSource | FolderSource, path: Path
+) -> None:
+    def overlay(scored: Scored) -> str:
+        # Outlined again, because keeping every full-size mask until now would fill the memory.
+        photo, reference = read_case(scored.case)
+        mask = source.outline(scored.case, photo, reference).mask
+        drawn = draw_overlay(
+            photo.image, np.zeros((1, 1), bool) if mask is None else mask, reference
+        )
+        return base64.b64encode(encode_jpeg(drawn, quality=80)).decode()
+
+    worst = sorted(cases, key=lambda case: case.scores["dice"])[:WORST_SHOWN]
+    histogram, _ = np.histogram([case.scores["dice"] for case in cases], bins=25, range=(0, 1))
+    write_page(
+        "evaluation.html",
+        path,
+        m=metrics,
+        names=METRICS,
+        histogram=histogram.tolist(),
+        worst=zip(worst, map_on_cores(overlay, worst), strict=True),
+    )

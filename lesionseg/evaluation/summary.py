@@ -1,0 +1,81 @@
+"""From the scores of single cases to the figures of a data set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lesionseg.datasets.cases import Case
+from lesionseg.evaluation.metrics import FAILURE_IOU, METRICS, Counts
+from lesionseg.geometry import Array
+
+POOLED_SIDE = 256
+POOLED_BATCH = 8
+
+
+@dataclass(frozen=True)
+class Scored:
+    case: Case
+    scores: dict[str, float]
+    pooled: Counts
+    """At the paper's 256 pixels."""
+    status: str | None
+    """The model's, or `error` for a missing prediction, or None for someone else's mask."""
+    reason: str
+    confidence: float | None
+
+    @property
+    def failed(self) -> bool:
+        return self.scores["iou"] < FAILURE_IOU
+
+
+def bootstrap_interval(values: Array) -> list[float]:
+    """The 95% percentile interval of the mean, from 2000 seeded resamples of the cases."""
+    rng = np.random.default_rng(0)
+    means = [values[rng.integers(len(values), size=(100, len(values)))].mean(1) for _ in range(20)]
+    return np.percentile(means, [2.5, 97.5]).tolist()
+
+
+def summarise(cases: Sequence[Scored]) -> dict[str, Any]:
+    columns = {name: np.array([case.scores[name] for case in cases]) for name in METRICS}
+    summary = {
+        "n": len(cases),
+        **{name: float(values.mean()) for name, values in columns.items()},
+        "ci95": {name: bootstrap_interval(values) for name, values in columns.items()},
+        **pooled_as_in_paper([case.pooled for case in cases]),
+        "failures": sum(case.failed for case in cases),
+    }
+    if all(case.confidence is not None for case in cases):
+        summary["flag"] = _flag_quality(cases)
+    return summary
+
+
+def pooled_as_in_paper(counts: Sequence[Counts]) -> dict[str, float]:
+    """IoU over all the pixels of each batch, Dice from that IoU, then the mean over batches."""
+    starts = range(0, len(counts), POOLED_BATCH)
+    batches = [counts[start : start + POOLED_BATCH] for start in starts]
+    ious = np.array([Counts(*np.sum(batch, axis=0).tolist()).iou for batch in batches])
+    sizes = [len(batch) for batch in batches]
+    return {
+        "dice_pooled": float(np.average(2 * ious / (1 + ious), weights=sizes)),
+        "iou_pooled": float(np.average(ious, weights=sizes)),
+    }
+
+
+def _flag_quality(cases: Sequence[Scored]) -> dict[str, Any]:
+    """How many failures the status catches, and how many any cut on confidence would."""
+    ranked = sorted(cases, key=lambda case: case.confidence or 0)
+    failed = np.array([case.failed for case in ranked])
+    flagged = np.array([case.status != "ok" for case in ranked])
+    caught = np.concatenate([[0], failed.cumsum()]) / max(failed.sum(), 1)
+    return {
+        "share_flagged": float(flagged.mean()),
+        "share_no_lesion": float(np.mean([case.status == "no_lesion" for case in cases])),
+        "failures_caught": float(flagged[failed].mean()) if failed.any() else None,
+        "curve": [
+            {"share_flagged": step / 20, "failures_caught": float(caught[step * len(cases) // 20])}
+            for step in range(21)
+            if failed.any()
+        ],
+    }

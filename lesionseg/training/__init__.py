@@ -1,0 +1,1 @@
+"""From data sets and a config to a finished run folder."""

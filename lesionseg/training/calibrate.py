@@ -1,0 +1,24 @@
+"""Fitting the thresholds of `review` and `no_lesion` on a run's validation cases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lesionseg.inference.model_file import Thresholds
+from lesionseg.inference.status import Evidence
+
+FEWEST_CASES = 30
+"""With fewer validation lesions than this, nothing is fitted."""
+REVIEW_SHARE = 0.2
+NOVELTY_MARGIN = 1.5
+
+
+def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:
+    """`lesions` is the evidence on validation photos that do hold a lesion."""
+    confidence, novelty, peak = np.array([(e.confidence, e.novelty, e.peak) for e in lesions]).T
+    return Thresholds(
+        review_confidence=float(np.quantile(confidence, REVIEW_SHARE)),
+        review_novelty=float(np.quantile(novelty, 0.95) * NOVELTY_MARGIN),
+        # Losing a real lesion is the worse error, so stay well below even the faintest ones.
+        no_lesion_peak=float(max(np.quantile(peak, 0.01) / 2, 0.05)),
+    )

@@ -1,0 +1,55 @@
+"""What a run shows and saves while it trains."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import lightning as L
+from lightning.pytorch.callbacks import Checkpoint
+from tqdm import tqdm
+
+from lesionseg.files import replacing
+
+log = logging.getLogger(__name__)
+
+
+class Progress(L.Callback):
+    """One bar over the whole run, and a line for each epoch with the time left."""
+
+    def on_train_start(self, trainer: L.Trainer, module: Any) -> None:
+        self.started, self.first_step = time.monotonic(), trainer.global_step
+        self.steps = int(trainer.estimated_stepping_batches)
+        hidden = None if trainer.is_global_zero else True
+        self.bar = tqdm(
+            None, "Training", self.steps, False, initial=self.first_step, disable=hidden
+        )
+
+    def on_train_batch_end(self, trainer: L.Trainer, *_: Any) -> None:
+        self.bar.update(trainer.global_step - self.bar.n)
+
+    def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
+        if trainer.is_global_zero and module.history and trainer.global_step > self.first_step:
+            pace = (time.monotonic() - self.started) / (trainer.global_step - self.first_step)
+            left = tqdm.format_interval(pace * (self.steps - trainer.global_step))
+            last = module.history[-1]
+            self.bar.clear()
+            log.info(
+                "Epoch %d/%d: loss %.4f, validation Dice %.4f, %s left",
+                *(last["epoch"], trainer.max_epochs, last["loss"], last["val_dice"], left),
+            )
+
+    def on_train_end(self, trainer: L.Trainer, module: Any) -> None:
+        self.bar.close()
+
+
+class SaveEachEpoch(Checkpoint):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
+        if not trainer.is_global_zero:
+            trainer.save_checkpoint(self.path, weights_only=False)  # Joins in, and writes nothing.
+            return
+        with replacing(self.path) as partial:
+            trainer.save_checkpoint(partial, weights_only=False)

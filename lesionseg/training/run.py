@@ -1,0 +1,143 @@
+"""One training run, from its command line to its finished folder."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import lightning as L
+import torch
+from lightning.pytorch.utilities import rank_zero_only
+from omegaconf import DictConfig, OmegaConf
+
+from lesionseg.datasets.cases import DataSet
+from lesionseg.datasets.layouts import open_data
+from lesionseg.datasets.official import PUBLIC_SETS
+from lesionseg.errors import LesionsegError
+from lesionseg.nets.store import build_network
+from lesionseg.training.config import compose_config
+from lesionseg.training.data import gather
+from lesionseg.training.finish import finish
+from lesionseg.training.machine import fastest_precision, tune_process
+from lesionseg.training.module import Training
+from lesionseg.training.parents import Parent, load_parent
+from lesionseg.training.progress import Progress, SaveEachEpoch
+from lesionseg.training.run_folder import RunFolder, unused_folder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `lesionseg train`."""
+
+    data: Sequence[str | Path]
+    out: Path | None = None
+    overrides: Sequence[str] = ()
+    resume: bool = False
+    start: str | Path | None = None
+    teachers: Sequence[str | Path] = ()
+    split_file: Path | None = None
+
+
+def configure(kind: str, overrides: Sequence[str], start: Parent | None) -> DictConfig:
+    """The config for a data set of this kind. A starting model brings its own `model` group."""
+    config = compose_config([f"data={kind}", *["experiment=finetune"] * bool(start), *overrides])
+    if start:
+        if any(override.lstrip("+~").startswith("model") for override in overrides):
+            raise LesionsegError("--from fixes the network. Leave out the model overrides.")
+        config.model = start.settings
+    return config
+
+
+def preview(request: Request) -> DictConfig:
+    """The config that `train` would use. It downloads nothing."""
+    kind = str(request.data[0]) if request.data else "folder"
+    if request.data and kind not in PUBLIC_SETS:
+        kind = open_data(kind).kind
+    return configure(kind, request.overrides, load_parent(request.start) if request.start else None)
+
+
+def train(request: Request) -> Path:
+    """Train, export and calibrate a model, and return its run folder."""
+    if request.resume and request.out is None:
+        raise LesionsegError("--resume needs --out, the folder of the run to continue.")
+    start = load_parent(request.start) if request.start else None
+    teachers = [load_parent(teacher) for teacher in request.teachers]
+    if str(request.data[0]) in PUBLIC_SETS:  # A mistyped override should not wait for a download.
+        configure(str(request.data[0]), request.overrides, start)
+    sets = [open_data(data, may_download=True) for data in request.data]
+    config = configure(sets[0].kind, request.overrides, start)
+
+    folder = RunFolder(request.out or unused_folder(sets[0].name))
+    if request.resume and folder.finished:
+        log.info("%s is already finished.", folder.path)
+        return folder.path
+    # With several devices Lightning runs this whole command once for each. Only the first writes.
+    writes = rank_zero_only.rank == 0
+    if request.resume and not request.overrides:
+        config = folder.saved_config() or config
+    if writes and not (request.resume and folder.checkpoint.exists()):
+        folder.check_free()
+    with folder.logging() if writes else nullcontext():
+        _run(request, sets, config, folder, start, teachers, writes)
+    return folder.path
+
+
+def _run(
+    request: Request,
+    sets: Sequence[DataSet],
+    config: DictConfig,
+    folder: RunFolder,
+    start: Parent | None,
+    teachers: list[Parent],
+    writes: bool,
+) -> None:
+    tune_process()
+    data = gather(sets, config, request.split_file)
+    parents = [start, *teachers] if start else teachers
+    if writes:
+        folder.begin(config, data, [parent.hash for parent in parents])
+    resume_from = folder.checkpoint if request.resume and folder.checkpoint.exists() else None
+
+    torch.manual_seed(config.seed)
+    settings = OmegaConf.to_container(config.model)
+    assert isinstance(settings, dict)
+    network = (
+        start.network
+        if start
+        else build_network(settings | {"pretrained": config.model.pretrained and not resume_from})
+    )
+    training = Training(network, [teacher.network for teacher in teachers], data, config)
+    with warnings.catch_warnings():
+        # Lightning's advice on workers and on evaluation mode does not apply to these choices.
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer = _trainer(config, folder)
+        log.info(
+            "Training %s on %d cases, validating on %d (%s, %s).",
+            *(config.model.name, len(data.train), len(data.val)),
+            *(trainer.strategy.root_device.type, trainer.precision),
+        )
+        trainer.fit(training, ckpt_path=resume_from, weights_only=True)
+    if writes:
+        finish(training, [data.name for data in sets], start, parents, folder.path)
+
+
+def _trainer(config: DictConfig, folder: RunFolder) -> L.Trainer:
+    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
+    options = {str(k): v for k, v in config.trainer.items() if k not in ("batch_size", "workers")}
+    if options["precision"] == "auto":
+        options["precision"] = fastest_precision(options["accelerator"])
+    fixed = {
+        "callbacks": [Progress(), SaveEachEpoch(folder.checkpoint)],
+        "logger": False,
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "use_distributed_sampler": False,
+        "num_sanity_val_steps": 0,
+        "benchmark": True,
+    }
+    return L.Trainer(**fixed | options)
