@@ -1,0 +1,92 @@
+"""The arguments of every command. Nothing heavy is imported, so help comes at once."""
+
+import argparse
+from pathlib import Path
+
+from lesionseg import __version__
+
+DATA_HELP = "a folder, or isic2016, isic2017, isic2018 or ph2 under $LESIONSEG_DATA (./data)"
+MODEL_HELP = "a run folder, its model.onnx, or builtin"
+SPLIT_FILE_HELP = "your own split: columns image, and split or patient or both"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "lesionseg",
+        description="Outline skin lesions in dermoscopy photos. For research use: no diagnosis.",
+        epilog="Exit status: 0 all done, 1 some files failed, 2 nothing could be done.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for add in (_predict, _review, _train, _evaluate, _demo):
+        add(commands.add_parser(add.__name__[1:], help=add.__doc__, description=add.__doc__))
+    return parser
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    """Outline and measure the lesions in photos."""
+    add = parser.add_argument
+    add("photos", nargs="+", type=Path, metavar="PHOTO_OR_FOLDER")
+    add("--model", default="builtin", metavar="M", help=f"{MODEL_HELP} (the default)")
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    add("--masks-only", action="store_true", help="only masks and results.csv, no measurements")
+    add("--box", type=_box, metavar="X0,Y0,X1,Y1", help="round the lesion in one upright photo")
+    add("--mm-per-pixel", type=float, metavar="X", help="the scale, for sizes in millimetres")
+    add("--pdf", action="store_true", help="also a page for each lesion")
+    add("--dicom", action="store_true", help="also a DICOM segmentation and measurement report")
+
+
+def _review(parser: argparse.ArgumentParser) -> None:
+    """Check and correct outlines in a browser."""
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="the output of predict, or a folder of photos")
+    add("--port", type=int, default=0, metavar="N", help="default: any free one")
+    add("--photos", type=Path, metavar="DIR", help="where the photos are, if they have moved")
+    add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one that predict used")
+    add("--out", type=Path, metavar="DIR", help="for a folder of photos; default: DIR/results")
+    add("--no-browser", action="store_true", help="only print the address")
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    """Train a model. Add Hydra overrides such as model=unet or trainer.max_epochs=1."""
+    add = parser.add_argument
+    add("words", nargs="*", metavar="DATA [key=value]", help=DATA_HELP)
+    add("--out", type=Path, metavar="RUN", help="default: a new folder in runs/")
+    add("--resume", action="store_true", help="continue the interrupted run in --out")
+    add("--from", dest="start", metavar="M", help=f"fine-tune this model: {MODEL_HELP}")
+    add("--teacher", action="append", default=[], metavar="M", help="distil it; may be repeated")
+    add("--split-file", type=Path, metavar="CSV", help=SPLIT_FILE_HELP)
+    add(
+        "-m", "--multirun", action="store_true", help="a run for each of key=a,b in RUN/0, RUN/1..."
+    )
+    add("--cfg", nargs="?", const="job", metavar="job", help="print the config, and do not train")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    """Score a model, or anyone's masks, against reference masks."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help=DATA_HELP)
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--model", default="builtin", metavar="M", help=f"{MODEL_HELP} (the default)")
+    source("--predictions", type=Path, metavar="DIR", help="score the masks in this folder")
+    add("--split", metavar="NAME", help="train, val, test or all; default: test, else all")
+    add("--out", type=Path, default=Path("evaluation"), metavar="DIR", help="default: evaluation")
+    add("--split-file", type=Path, metavar="CSV", help=SPLIT_FILE_HELP)
+    add("--paper-split", action="store_true", help="ISIC 2018: the paper's test set, always")
+    add("--box-error", type=float, metavar="X", help="hint with true boxes, off by up to X (0.05)")
+    add("--keep-seen", action="store_true", help="also score cases that the model has seen")
+
+
+def _demo(parser: argparse.ArgumentParser) -> None:
+    """Train, evaluate and export on drawn lesions, with no download."""
+    parser.add_argument(
+        "--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo"
+    )
+
+
+def _box(text: str) -> tuple[float, ...]:
+    try:
+        x0, y0, x1, y1 = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not four numbers X0,Y0,X1,Y1") from None
+    return x0, y0, x1, y1

@@ -1,0 +1,1 @@
+"""The folder that `predict` writes and `review` keeps up to date."""
