@@ -26,7 +26,7 @@ def check_pixel_limit(size: Size, name: str) -> None:
 
 
 @contextmanager
-def explaining(path: Path) -> Iterator[None]:
+def explaining(path: Path, failure: str = "cannot be read") -> Iterator[None]:
     """Turn whatever a decoder raises into a message that names the file but not its folder."""
     try:
         yield
@@ -42,8 +42,8 @@ def explaining(path: Path) -> Iterator[None]:
             "header is damaged."
         ) from error
     except Exception as error:  # Decoders raise nearly every type on damaged input.
-        cause = getattr(error, "strerror", None) or str(error).strip()
-        raise LesionsegError(f"{path.name} cannot be read: {cause}.") from error
+        cause = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
+        raise LesionsegError(f"{path.name} {failure}: {cause}.") from error
 
 
 @contextmanager

@@ -97,7 +97,7 @@ class OutputFolder:
 
     def write_settings(self, model: Path | None, model_hash: str, options: dict[str, Any]) -> None:
         """`model` is None for the built-in one."""
-        settings = {
+        settings = self.read_settings() | {
             "format_version": RECORD_VERSION,
             "lesionseg_version": __version__,
             "model": relative_path(model, self.path) if model else "builtin",

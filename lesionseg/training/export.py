@@ -98,8 +98,11 @@ class _Feed(quantization.CalibrationDataReader):
 def _quiet() -> Iterator[None]:
     """The exporter and the quantiser give advice that is meant for their own developers."""
     logging.disable(logging.WARNING)
+    # Without a root handler, the quantiser's `logging.info` would install one that stays.
+    logging.root.addHandler(placeholder := logging.NullHandler())
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
+        logging.root.removeHandler(placeholder)
         logging.disable(logging.NOTSET)

@@ -1,0 +1,77 @@
+"""The DICOM image that a segmentation refers to: the user's own, or one made from a photo."""
+
+import uuid
+from pathlib import Path
+
+import highdicom as hd
+import pydicom
+from pydicom.encaps import encapsulate
+from pydicom.uid import JPEGBaseline8Bit, VLPhotographicImageStorage
+
+from lesionseg.errors import LesionsegError
+from lesionseg.images.photos import FULL_SIZE, encode_jpeg, read_photo
+
+# highdicom copies these from the source, and DICOM lets each of them be empty.
+_MAY_BE_EMPTY = (
+    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
+    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
+)
+_UIDS = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
+
+
+def lasting_uid(*parts: str) -> hd.UID:
+    """The same for the same `parts`, so that exporting twice does not file two copies."""
+    return hd.UID.from_uuid(str(uuid.uuid5(uuid.NAMESPACE_OID, "/".join(["lesionseg", *parts]))))
+
+
+def read_source(path: Path) -> pydicom.Dataset:
+    source = pydicom.dcmread(path, stop_before_pixels=True)
+    for keyword in _UIDS:
+        if not source.get(keyword):
+            raise LesionsegError(f"{path.name} has no {keyword} for a segmentation to refer to.")
+    # ISIC's files have quote marks in UIDs and codes. Those in a patient's ID stay: it must match.
+    for keyword in (*_UIDS, "Modality"):
+        if source.get(keyword):
+            setattr(source, keyword, source.get(keyword).strip('"'))
+    for keyword in _MAY_BE_EMPTY:
+        source.setdefault(keyword, None)
+    source.pop("FrameOfReferenceUID", None)  # A photo has no position in the patient's space.
+    return source
+
+
+def image_object(path: Path, photo_hash: str) -> pydicom.Dataset:
+    """The upright photo as a VL Photographic Image, with no patient, date or scale."""
+    photo = read_photo(path, FULL_SIZE)
+    image = hd.SOPClass(
+        study_instance_uid=lasting_uid(photo_hash, "study"),
+        series_instance_uid=lasting_uid(photo_hash, "series"),
+        series_number=1,
+        sop_instance_uid=lasting_uid(photo_hash, "image"),
+        sop_class_uid=VLPhotographicImageStorage,
+        instance_number=1,
+        modality="XC",
+        transfer_syntax_uid=JPEGBaseline8Bit,
+    )
+    for keyword in ("ContentDate", "ContentTime", "SeriesDate", "SeriesTime"):
+        image.pop(keyword, None)  # highdicom has put the present here, not when it was taken.
+    image.update(
+        {
+            "ImageType": ["DERIVED", "SECONDARY"],
+            "Laterality": None,
+            "PatientOrientation": None,
+            "AcquisitionContextSequence": [],
+            "Columns": photo.size[0],
+            "Rows": photo.size[1],
+            "SamplesPerPixel": 3,
+            "PhotometricInterpretation": "YBR_FULL_422",
+            "PlanarConfiguration": 0,
+            "BitsAllocated": 8,
+            "BitsStored": 8,
+            "HighBit": 7,
+            "PixelRepresentation": 0,
+            "LossyImageCompression": "01",
+            "LossyImageCompressionMethod": "ISO_10918_1",
+        }
+    )
+    image.add_new("PixelData", "OB", encapsulate([encode_jpeg(photo.image, quality=95)]))
+    return image
