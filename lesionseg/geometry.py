@@ -34,6 +34,14 @@ class Box(NamedTuple):
         x, y = share * (self.x1 - self.x0), share * (self.y1 - self.y0)
         return Box(self.x0 - x, self.y0 - y, self.x1 + x, self.y1 + y)
 
+    def moved(self, x: float, y: float) -> "Box":
+        return Box(self.x0 + x, self.y0 + y, self.x1 + x, self.y1 + y)
+
+    def square(self, zoom: float) -> "Box":
+        """A square about the same centre, `zoom` times as long as the longer side."""
+        half = zoom * max(self.x1 - self.x0, self.y1 - self.y0) / 2
+        return Box(-half, -half, half, half).moved((self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2)
+
     def clipped(self, size: Size) -> "Box":
         return Box(max(self.x0, 0), max(self.y0, 0), min(self.x1, size[0]), min(self.y1, size[1]))
 
@@ -81,13 +89,9 @@ def resize_mask(mask: Mask, size: Size) -> Mask:
     return mask if size_of(mask) == size else resize(to_grey(mask), size) > 127
 
 
-def to_photo_size(logits: Logits, window: Box, size: Size) -> Mask:
-    """A mask of the whole photo, from logits that cover `window` of it."""
-    mask = np.zeros(size[::-1], bool)
-    part = mask[window.clipped(size).slices]
+def to_photo_size(logits: Logits, size: Size) -> Mask:
     # Thresholding after the resize keeps the border smooth at any magnification.
-    np.greater(resize(logits, size_of(part)), 0, out=part)
-    return mask
+    return resize(logits, size) > 0
 
 
 def bounding_box(mask: Mask) -> Box | None:

@@ -14,7 +14,8 @@ GIVEN, RULER, DICOM = "given by the user", "from a ruler in the photo", "from DI
 
 POINTS = 512
 """An outline is measured as a polygon of this many points."""
-SMOOTHING = 0.01
+PASSES = 8
+SMOOTHING = 0.012
 """As a share of the root of the area. Tied to the lesion, so that resolution does not matter."""
 
 
@@ -113,10 +114,12 @@ def _smooth(border: Array, area: int) -> Array:
         corners = border[:, None] + [(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)]
         return cv2.convexHull(corners.reshape(-1, 2).astype(np.float32))[:, 0].astype(float)
     curve = border @ (1, 1j)
-    # The first pass removes the staircase, whose length would distort the second one's reach.
-    for points, sigma in ((max(len(border), POINTS), 1.5), (POINTS, SMOOTHING * math.sqrt(area))):
+    # Many light passes, each on evenly spaced points: one strong pass would reach less far along
+    # a jagged stretch, and so depend on how much of the jaggedness the resolution shows.
+    sigma = max(SMOOTHING * math.sqrt(area), 1.5) / math.sqrt(PASSES)
+    for remaining in reversed(range(PASSES)):
+        points = cv2.getOptimalDFTSize(max(len(border) // 2, POINTS)) if remaining else POINTS
         along = np.concatenate([[0], np.abs(_steps(curve)).cumsum()])
-        points = cv2.getOptimalDFTSize(points)
         curve = np.interp(np.arange(points) * along[-1] / points, along, np.append(curve, curve[0]))
         waves = 2 * np.pi * np.fft.fftfreq(points, along[-1] / points)
         curve = np.fft.ifft(np.fft.fft(curve) * np.exp(-((waves * sigma) ** 2) / 2))

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from lesionseg.cli.parser import build_parser
 from lesionseg.errors import LesionsegError
 
-_MESSAGES = logging.StreamHandler()
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
@@ -21,8 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     logger = logging.getLogger("lesionseg")
+    logger.handlers = [logging.StreamHandler()]
     logger.setLevel(logging.INFO)
-    logger.addHandler(_MESSAGES)
     try:
         # Each command imports only what it needs: predict never loads torch.
         return importlib.import_module(f"lesionseg.cli.{arguments.command}").run(arguments)

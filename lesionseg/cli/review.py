@@ -30,7 +30,10 @@ def run(arguments: Namespace) -> int:
         print_tally(predict([arguments.folder], results, arguments.model or BUILTIN, Options()))
     with closing(OutputFolder(results)) as folder:
         find_photos(folder, arguments.photos)
-        desk, token = Desk(folder, find_segmenter(folder, arguments.model)), secrets.token_urlsafe(24)
+        desk, token = (
+            Desk(folder, find_segmenter(folder, arguments.model)),
+            secrets.token_urlsafe(24),
+        )
         with socket.create_server(("127.0.0.1", arguments.port)) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"

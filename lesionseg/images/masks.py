@@ -64,17 +64,20 @@ def _visible_colours(picture: PIL.Image.Image) -> Array:
 
 
 def _flat_colours(colours: Array, peak: float) -> list[object]:
-    """The clearly different colours, other than black, that fill an area. Soft edges fill none."""
-    step = max(1, max(colours.shape[:2]) // 512)
+    """The colours, other than a black background, that fill an area. Soft edges fill none."""
+    step = max(1, max(colours.shape[:2]) // 256)
     sample = colours[::step, ::step].astype(np.float32)
     spread = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     flat = np.atleast_3d(sample)[np.atleast_3d(spread).max(2) == 0]
-    flat = flat[flat.max(1) > peak / 8]
-    classes: list[object] = []
-    while len(flat) > 16:
-        colour = flat[len(flat) // 2]
-        same = np.abs(flat - colour).max(1) <= peak / 8
-        if same.sum() > 16:
-            classes.append(colour.astype(int).squeeze().tolist())
-        flat = flat[~same]
-    return classes
+    rest, classes = flat, []
+    while len(rest) > 16:
+        colour = rest[len(rest) // 2]
+        same = (rest == colour).all(1)
+        # JPEG leaves small patches that are a shade off their class.
+        shade = min(colour.max(), peak - colour.max()) in range(1, int(peak) // 16)
+        if same.sum() > (0.02 * len(flat) if shade else 16):
+            classes.append(colour.astype(int))
+        rest = rest[~same]
+    classes.sort(key=np.max)
+    background = bool(classes) and classes[0].max() <= peak / 16
+    return [colour.squeeze().tolist() for colour in classes[background:]]

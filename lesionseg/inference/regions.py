@@ -33,4 +33,4 @@ def tidy(logits: Logits, single: bool) -> tuple[Logits, int]:
 
 def sharpness(logits: Logits) -> float:
     """Area(p > 0.9) / area(p > 0.1): near 1 when the network knows where the border is."""
-    return np.count_nonzero(logits > SURE) / max(np.count_nonzero(logits > -SURE), 1)
+    return int(np.count_nonzero(logits > SURE)) / max(int(np.count_nonzero(logits > -SURE)), 1)

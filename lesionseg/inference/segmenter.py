@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from lesionseg.geometry import (
     Size,
     box_plane,
     resize,
+    size_of,
     size_text,
     to_photo_size,
 )
@@ -29,6 +30,16 @@ from lesionseg.inference.regions import sharpness, tidy
 from lesionseg.inference.status import Evidence, judge
 from lesionseg.measure import Measurements, Scale, measure, scale_for
 from lesionseg.parallel import usable_cores
+
+SECOND_LOOK = 0.75
+"""A first outline with less confidence than this is averaged with those of the flipped photo."""
+FLIPS = (0, 1, (0, 1))
+CLOSE_UP = 4
+"""With a box, the network sees at most this many times the box's longer side."""
+BOX_SLACK = 0.1
+"""The share of a box by which an outline may pass each of its sides."""
+CERTAIN = 30
+"""A logit beyond any that a network gives."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,20 +94,40 @@ class Segmenter:
         status, reason = judge(evidence, self.info.thresholds)
         if status == "no_lesion":
             return Result(np.zeros(photo.size[::-1], bool), status, reason, 0.0, scale, photo)
-        mask = to_photo_size(evidence.logits, evidence.window, photo.size)
+        mask = to_photo_size(evidence.logits, photo.size)
         return Result(mask, status, reason, evidence.confidence, scale, photo)
 
     def examine(self, photo: Photo, box: Box | None = None) -> Evidence:
         """Run the network, and apply none of the model's thresholds."""
+        if box is None:
+            return self._examine(photo.image, None)
+        size = size_of(photo.image)
+        box = box.scaled(photo.size, size)
+        # A small box would span only a few of the network's pixels, so it gets a closer view.
+        rows, columns = box.square(CLOSE_UP).slices
+        crop = photo.image[rows, columns]
+        evidence = self._examine(crop, box.moved(-columns.start, -rows.start))
+        if crop.shape == photo.image.shape:
+            return evidence
+        logits = np.full(size[::-1], -CERTAIN, np.float32)
+        logits[rows, columns] = resize(evidence.logits, size_of(crop))
+        return replace(evidence, logits=logits)
+
+    def _examine(self, image: Image, box: Box | None) -> Evidence:
         side = self.info.size
-        window = Box(0, 0, *photo.size)
-        hint = box.scaled(photo.size, (side, side)) if box else None
-        logits, novelty = self._run(resize(photo.image, (side, side)), box_plane(hint, side))
-        confidence = sharpness(logits)
+        box = box and box.scaled(size_of(image), (side, side))
+        image, hint = resize(image, (side, side)), box_plane(box, side)
+        logits, novelty = self._run(image, hint)
+        if sharpness(logits) < SECOND_LOOK:
+            views = [np.flip(self._run(np.flip(image, a), np.flip(hint, a))[0], a) for a in FLIPS]
+            logits = np.mean([logits, *views], axis=0)
+        if box:
+            logits = np.minimum(logits, CERTAIN * box_plane(box.grown(BOX_SLACK), side))
         top = float(logits.max())
-        logits, lesions = tidy(logits - min(top - 1, 0), single=box is not None)
+        # Lifted if need be, so that even the faintest lesion has an outline to review.
+        tidied, lesions = tidy(logits - min(top - 1, 0), single=box is not None)
         peak = (1 + math.tanh(top / 2)) / 2
-        return Evidence(logits, window, lesions, peak, confidence, novelty, box is not None)
+        return Evidence(tidied, lesions, peak, sharpness(logits), novelty, box is not None)
 
     def _run(self, image: Image, hint: Logits) -> tuple[Logits, float]:
         inputs = {"images": image.transpose(2, 0, 1)[None], "hints": hint[None, None]}

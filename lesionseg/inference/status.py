@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lesionseg.geometry import Box, Logits
+from lesionseg.geometry import Logits
 from lesionseg.inference.model_file import Thresholds
 
 
@@ -11,8 +11,6 @@ class Evidence:
     """What the network made of one photo, before any threshold is applied."""
 
     logits: Logits
-    window: Box
-    """The part of the photo that `logits` covers."""
     lesions: int
     peak: float
     """The highest probability of any pixel."""

@@ -41,11 +41,14 @@ class Exports:
         self._in_background()
 
     def write(self, products: Collection[str] = ()) -> list[str]:
-        """Complete the changed cases, or with `products` give those to all. Returns the failures."""
+        """Complete the changed cases, or give `products` to all. Returns the failures."""
 
         def work(entry: Entry) -> str | None:
             try:
-                complete(replace(entry, products=tuple(sorted({*entry.products, *products}))), self.folder)
+                complete(
+                    replace(entry, products=tuple(sorted({*entry.products, *products}))),
+                    self.folder,
+                )
             except Outdated:
                 pass  # Edited meanwhile, which has asked for another round.
             except LesionsegError as error:

@@ -35,7 +35,9 @@ def find_photos(folder: OutputFolder, photos: Path | None) -> None:
     """Point the record at `photos`, by content. Without it, check that the photos are there."""
     if photos:
         _relocate(folder, photos)
-    entries = [e for e in folder.record.entries() if e.has_mask and not e.photo.startswith("uploads/")]
+    entries = [
+        e for e in folder.record.entries() if e.has_mask and not e.photo.startswith("uploads/")
+    ]
     lost = [entry.photo for entry in entries if not (folder.path / entry.photo).is_file()]
     if lost:
         message = f"{len(lost)} photo(s) have moved, such as {lost[0]}. Say where with --photos."

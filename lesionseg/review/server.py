@@ -64,7 +64,9 @@ def create_app(desk: Desk, token: str) -> FastAPI:
     @app.exception_handler(LesionsegError)
     def explain(_: Request, error: Exception) -> Response:
         message = getattr(error, "strerror", None) or str(error)
-        return PlainTextResponse(message.encode(errors="replace"), 409 if isinstance(error, Outdated) else 400)
+        return PlainTextResponse(
+            message.encode(errors="replace"), 409 if isinstance(error, Outdated) else 400
+        )
 
     app.include_router(_routes(desk, exports), prefix=f"/{token}")
     app.mount(f"/{token}", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
@@ -107,7 +109,9 @@ def _routes(desk: Desk, exports: Exports) -> APIRouter:
             content += chunk
             if len(content) > limit:
                 return refusal
-        entry = await run_in_threadpool(add_photo, bytes(content), name, desk.folder, desk.segmenter)
+        entry = await run_in_threadpool(
+            add_photo, bytes(content), name, desk.folder, desk.segmenter
+        )
         exports.soon()
         return _json(queue_item(entry))
 

@@ -22,7 +22,9 @@ MAX_UPLOAD_MB = 200
 def add_photo(content: bytes, name: str, folder: OutputFolder, segmenter: Segmenter) -> Entry:
     """Keep the photo in `uploads/` and outline it. A file that is no photo leaves no trace."""
     # Windows paths split at both kinds of slash.
-    name = re.sub(r'[<>:"|?*\x00-\x1f]', "_", PureWindowsPath(name).name).strip(". ")[-60:] or "photo"
+    name = (
+        re.sub(r'[<>:"|?*\x00-\x1f]', "_", PureWindowsPath(name).name).strip(". ")[-60:] or "photo"
+    )
     stem = hashlib.sha256(content).hexdigest()[:16]
     with tempfile.TemporaryDirectory() as scratch:
         received = Path(scratch, name)

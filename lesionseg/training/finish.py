@@ -98,7 +98,7 @@ def _validate(
     def score(case: Reduced) -> tuple[float, Evidence]:
         photo, reference = read_case(case.case)
         evidence = segmenter.examine(photo)
-        mask = to_photo_size(evidence.logits, evidence.window, photo.size) & (evidence.peak > 0.5)
+        mask = to_photo_size(evidence.logits, photo.size) & (evidence.peak > 0.5)
         return count_pixels(mask, reference).dice, evidence
 
     dices, evidence = zip(*map_on_cores(score, cases), strict=True)

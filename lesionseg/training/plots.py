@@ -8,9 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from lesionseg.datasets.cache import Reduced
 from lesionseg.files import replacing, write_csv
-from lesionseg.geometry import to_photo_size
+from lesionseg.geometry import size_of, to_photo_size
 from lesionseg.images.overlay import draw_overlay
-from lesionseg.images.photos import read_photo
 from lesionseg.inference.status import Evidence
 
 
@@ -33,7 +32,7 @@ def write_samples(cases: Sequence[Reduced], evidence: Sequence[Evidence], path: 
     figure = Figure((12, 8), layout="constrained")
     figure.suptitle("Validation cases: the model in cyan, the reference in yellow")
     for index, (case, found) in enumerate(chosen, 1):
-        mask = to_photo_size(found.logits, found.window, read_photo(case.case.image).size)
+        mask = to_photo_size(found.logits, size_of(case.image))
         axes = figure.add_subplot(3, 4, index)
         axes.imshow(draw_overlay(case.image, mask, reference=case.coverage > 127))
         axes.set_title(f"confidence {found.confidence:.2f}", fontsize=10)

@@ -80,7 +80,12 @@ def _segmentation(entry: Entry, mask: Mask, source: pydicom.Dataset) -> hd.seg.S
         anatomic_regions=[SKIN],
     )
     seg = hd.seg.Segmentation(
-        [source], mask[None], "BINARY", [segment], omit_empty_frames=False, **_new_series(entry, 901)
+        [source],
+        mask[None],
+        "BINARY",
+        [segment],
+        omit_empty_frames=False,
+        **_new_series(entry, 901),
     )
     seg.PatientOrientation = None  # Required where there is no frame of reference.
     return seg
@@ -94,7 +99,9 @@ def _report(entry: Entry, source: pydicom.Dataset, seg: pydicom.Dataset) -> sr.C
             seg.SOPClassUID,
             seg.SOPInstanceUID,
             segment_number=1,
-            source_images=[sr.SourceImageForSegmentation(source.SOPClassUID, source.SOPInstanceUID)],
+            source_images=[
+                sr.SourceImageForSegmentation(source.SOPClassUID, source.SOPInstanceUID)
+            ],
         ),
         finding_type=LESION if entry.measurements else None,
         finding_sites=[sr.FindingSite(SKIN)],
@@ -119,7 +126,9 @@ def _measurements(entry: Entry) -> list[sr.Measurement]:
         (SHORT_AXIS, m.width_mm, MM, m.width_px),
     )
     return [
-        sr.Measurement(name, round(px, 1), PIXELS) if mm is None else sr.Measurement(name, round(mm, 3), unit)
+        sr.Measurement(name, round(px, 1), PIXELS)
+        if mm is None
+        else sr.Measurement(name, round(mm, 3), unit)
         for name, mm, unit, px in sizes
     ]
 

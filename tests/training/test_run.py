@@ -1,0 +1,116 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import QUICK, command, kill_when, rows, run, save
+
+from lesionseg import Segmenter
+from lesionseg.datasets.drawn import write_drawn_set
+from lesionseg.datasets.layouts import open_data
+from lesionseg.inference.model_file import Thresholds
+from lesionseg.training.config import compose_config
+from lesionseg.training.data import gather
+
+
+def test_a_run_writes_its_folder_and_learns(trained, drawn, tmp_path):
+    assert {path.name for path in trained.iterdir()} == {
+        *("model.onnx", "weights.safetensors", "checkpoint.ckpt", "config.yaml", "run.json"),
+        *("split.csv", "train.log", "history.csv", "curves.png", "samples.png"),
+    }
+    assert Segmenter(trained).info.thresholds == Thresholds()
+    assert b"drawn_0" not in (trained / "model.onnx").read_bytes()
+    assert run("evaluate", drawn, "--model", trained, "--out", tmp_path) == 0
+    assert json.loads((tmp_path / "metrics.json").read_text())["dice"] > 0.8
+
+
+def test_a_finished_run_is_never_overwritten(trained, drawn, capsys):
+    before = (trained / "model.onnx").stat().st_mtime_ns
+    assert run("train", drawn, "--out", trained, *QUICK) == 2
+    assert "finished run" in capsys.readouterr().err
+    assert run("train", drawn, "--out", trained, "--resume") == 0
+    assert (trained / "model.onnx").stat().st_mtime_ns == before
+
+
+def test_a_killed_run_resumes_to_the_unbroken_result(trained, drawn, tmp_path):
+    kill_when((tmp_path / "checkpoint.ckpt").exists, "train", drawn, "--out", tmp_path, *QUICK)
+    assert "Epoch 3/3" not in (tmp_path / "train.log").read_text()
+    assert run("train", drawn, "--out", tmp_path, *QUICK) == 2
+    assert run("train", drawn, "--out", tmp_path, "--resume", *QUICK, "seed=1") == 2
+    assert run("train", drawn, "--out", tmp_path, "--resume") == 0
+    for name in ("weights.safetensors", "history.csv"):
+        assert (tmp_path / name).read_bytes() == (trained / name).read_bytes()
+
+
+def test_a_multirun_fine_tunes_under_a_teacher_and_inherits(trained, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "runs"
+    write_drawn_set(data, {"": 8})
+    options = ["--from", "builtin", "--teacher", trained, "--multirun", "trainer.max_epochs=1"]
+    assert run("train", data, "--out", out, *options, "loss.teacher_share=0,0.7") == 0
+    assert rows(out / "0" / "history.csv") != rows(out / "1" / "history.csv")
+    tuned, builtin = Segmenter(out / "1").info, Segmenter().info
+    assert tuned.thresholds == builtin.thresholds
+    assert set(tuned.seen) >= {*builtin.seen, *Segmenter(trained).info.seen}
+
+
+def test_enough_validation_cases_fit_the_thresholds_and_try_int8(trained, tmp_path):
+    data, out = tmp_path / "data", tmp_path / "run"
+    write_drawn_set(data, {"train": 16, "val": 40})
+    assert run("train", data, "--out", out, "--from", trained, "trainer.max_epochs=1") == 0
+    assert "in INT8" in (out / "train.log").read_text()
+    model = Segmenter(out)
+    confidences = [model.segment(path).confidence for path in (data / "val" / "images").iterdir()]
+    flagged = np.less(confidences, model.info.thresholds.review_confidence).mean()
+    assert flagged == pytest.approx(0.2, abs=0.06)
+
+
+def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
+    options = ["trainer.accelerator=cpu", "trainer.devices=2", "trainer.strategy=ddp"]
+    subprocess.run(
+        command("train", drawn, "--out", tmp_path, *QUICK, *options), check=True, timeout=600
+    )
+    log = (tmp_path / "train.log").read_text()
+    assert log.count("Epoch 3/3") == log.count("Per-image Dice on 4 validation cases") == 1
+
+
+def test_a_diverging_run_stops_with_the_cause(drawn, tmp_path, capsys):
+    assert run("train", drawn, "--out", tmp_path, *QUICK, "optimiser.algorithm.lr=1e30") == 2
+    assert "The loss became" in capsys.readouterr().err
+    assert not (tmp_path / "model.onnx").exists()
+
+
+def test_a_model_that_predicts_nothing_is_not_exported(tmp_path, capsys):
+    write_drawn_set(tmp_path / "data", {"train": 32, "val": 2})
+    for mask in (tmp_path / "data" / "train" / "masks").iterdir():
+        save(mask, np.zeros((240, 320), np.uint8))
+    options = [*QUICK, "optimiser.algorithm.lr=0.03"]
+    assert run("train", tmp_path / "data", "--out", tmp_path / "run", *options) == 2
+    assert "outlines nothing" in capsys.readouterr().err
+    assert not (tmp_path / "run" / "model.onnx").exists()
+
+
+def test_all_faults_of_the_data_come_in_one_message(tmp_path, capsys):
+    data = tmp_path / "data"
+    write_drawn_set(data, {"": 5})
+    (data / "masks" / "drawn_000_segmentation.png").unlink()
+    (data / "images" / "drawn_001.jpg").write_bytes(b"no")
+    save(data / "masks" / "drawn_002_segmentation.png", np.zeros((5, 5), np.uint8))
+    assert run("train", data, "--out", tmp_path / "run", *QUICK) == 2
+    message = capsys.readouterr().err
+    for text in ("drawn_000.jpg has no mask", "drawn_001.jpg is not a", "is 5x5"):
+        assert text in message
+
+
+def test_each_picture_is_trained_on_once_and_never_when_held_out(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    write_drawn_set(first, {"train": 3, "val": 1, "test": 1})
+    write_drawn_set(second, {"": 7})
+    for kind, ending in (("images", ".jpg"), ("masks", "_segmentation.png")):
+        shutil.copy(
+            first / "val" / kind / f"drawn_003{ending}", first / "train" / kind / f"x{ending}"
+        )
+    data = gather([open_data(first), open_data(second)], compose_config([]), None)
+    assert [case.case.image.stem[-1] for case in data.train] == list("01256")
+    assert all(case.case.mask.is_relative_to(first) for case in data.train[:3])
+    assert {"image": "train/x", "split": "unused"} in data.splits
