@@ -76,8 +76,11 @@ def fit_within(size: Size, side: int) -> Size:
 def resize(picture: Array, size: Size) -> Array:
     """The one resize of training, evaluation and prediction."""
     width, height = size_of(picture)
-    shrinks = size[0] * size[1] < width * height
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    # In two steps, because INTER_AREA shifts a picture that shrinks one way and grows the other.
+    shrunk = min(size[0], width), min(size[1], height)
+    if shrunk != (width, height):
+        picture = cv2.resize(picture, shrunk, interpolation=cv2.INTER_AREA)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
 
 
 def to_grey(mask: Mask) -> Array:

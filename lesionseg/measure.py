@@ -14,9 +14,9 @@ GIVEN, RULER, DICOM = "given by the user", "from a ruler in the photo", "from DI
 
 POINTS = 512
 """An outline is measured as a polygon of this many points."""
-PASSES = 8
 SMOOTHING = 0.012
 """As a share of the root of the area. Tied to the lesion, so that resolution does not matter."""
+PASSES = 8
 
 
 @dataclass(frozen=True)
@@ -113,10 +113,10 @@ def _smooth(border: Array, area: int) -> Array:
     if cv2.contourArea(border) < 4:  # A dot or a line has no inside: take its pixels' corners.
         corners = border[:, None] + [(-0.5, -0.5), (-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)]
         return cv2.convexHull(corners.reshape(-1, 2).astype(np.float32))[:, 0].astype(float)
-    curve = border @ (1, 1j)
+    curve, extent = border @ (1, 1j), math.sqrt(area)
     # Many light passes, each on evenly spaced points: one strong pass would reach less far along
     # a jagged stretch, and so depend on how much of the jaggedness the resolution shows.
-    sigma = max(SMOOTHING * math.sqrt(area), 1.5) / math.sqrt(PASSES)
+    sigma = max(SMOOTHING * extent, min(1.5, 0.1 * extent)) / math.sqrt(PASSES)
     for remaining in reversed(range(PASSES)):
         points = cv2.getOptimalDFTSize(max(len(border) // 2, POINTS)) if remaining else POINTS
         along = np.concatenate([[0], np.abs(_steps(curve)).cumsum()])
@@ -135,7 +135,7 @@ def _smooth(border: Array, area: int) -> Array:
 
 def _lengths(polygon: Array) -> tuple[float, float, float]:
     """Perimeter, longest diameter, and the width across it."""
-    hull = polygon[cv2.convexHull(polygon.astype(np.float32), returnPoints=False).ravel()] @ (1, 1j)
+    hull = cv2.convexHull(polygon.astype(np.float32))[:, 0] @ (1, 1j)
     spans = (hull[:, None] - hull).ravel()
     longest = spans[(spans.real**2 + spans.imag**2).argmax()]
     across = (hull * abs(longest) / longest).imag
@@ -155,7 +155,8 @@ def _asymmetry(polygon: Array) -> tuple[float, float]:
     shape = np.zeros((side, side), np.uint8)
     cv2.fillPoly(shape, [points.round().astype(np.int32)], 1, shift=fraction_bits)
     area = cv2.countNonZero(shape)
-    major, minor = (1 - cv2.countNonZero(shape & cv2.flip(shape, axis)) / area for axis in (0, 1))
+    mirrored = (cv2.bitwise_and(shape, cv2.flip(shape, axis)) for axis in (0, 1))
+    major, minor = (1 - cv2.countNonZero(both) / area for both in mirrored)
     return major, minor
 
 

@@ -106,7 +106,8 @@ def _parse(state: str) -> Entry:
     fields = json.loads(state)
     for key, kind in (("scale", Scale), ("measurements", Measurements), ("review", Review)):
         fields[key] = fields[key] and kind(**fields[key])
-    return Entry(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    return Entry(**fields)
 
 
 def _urgency(entry: Entry) -> float:

@@ -18,7 +18,7 @@ def test_a_mask_comes_back_from_the_network_size_in_its_place(width, height, x, 
     logits = resize(to_grey(mask), (160, 160)).astype(np.float32) - 127.5
     back = to_photo_size(logits, (width, height))
     assert dice(back, mask) > 0.99
-    assert np.argwhere(back).mean(0) == pytest.approx(np.argwhere(mask).mean(0), abs=0.5)
+    assert np.argwhere(back).mean(0) == pytest.approx(np.argwhere(mask).mean(0), abs=0.3)
 
 
 def test_a_bounding_box_lies_between_pixel_edges():

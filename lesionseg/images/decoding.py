@@ -65,8 +65,8 @@ def orientation_of(picture: Image.Image) -> int:
     """The EXIF orientation, 1 to 8, that the loaded pixels still need."""
     if picture.format == "TIFF":
         picture.load()  # Pillow turns a TIFF itself, and then drops the tag.
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in range(1, 9) else 1
+    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(orientation) if orientation in range(1, 9) else 1
 
 
 def turn_upright(pixels: Array, orientation: int) -> Array:

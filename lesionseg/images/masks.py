@@ -79,5 +79,5 @@ def _flat_colours(colours: Array, peak: float) -> list[object]:
             classes.append(colour.astype(int))
         rest = rest[~same]
     classes.sort(key=np.max)
-    background = bool(classes) and classes[0].max() <= peak / 16
+    background = 1 if classes and classes[0].max() <= peak / 16 else 0
     return [colour.squeeze().tolist() for colour in classes[background:]]

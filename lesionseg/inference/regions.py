@@ -18,6 +18,7 @@ def tidy(logits: Logits, single: bool) -> tuple[Logits, int]:
     )
     if count == 1:
         return logits, 0
+    labels = labels.astype(np.intp)
     areas = stats[:, cv2.CC_STAT_AREA]
     largest = 1 + areas[1:].argmax()
     keep = np.zeros(count, np.uint8)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any, cast
 
 from hydra import compose, initialize_config_module
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -24,6 +25,10 @@ def compose_config(overrides: Sequence[str]) -> DictConfig:
         if not isinstance(value := config.trainer[key], int) or value < 1:
             raise LesionsegError(f"trainer.{key} must be a whole number above 0, but is {value}.")
     return config
+
+
+def model_settings(config: DictConfig) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(config.model))
 
 
 def sweep(overrides: Sequence[str]) -> list[list[str]]:

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from omegaconf import OmegaConf
 
 from lesionseg.datasets.cache import Reduced
 from lesionseg.datasets.checks import read_case
@@ -22,6 +21,7 @@ from lesionseg.inference.status import Evidence
 from lesionseg.nets.store import load_network, save_network
 from lesionseg.parallel import map_on_cores
 from lesionseg.training.calibrate import FEWEST_CASES, fit_thresholds
+from lesionseg.training.config import model_settings
 from lesionseg.training.export import quantise_encoder, save_model, to_onnx
 from lesionseg.training.module import Training
 from lesionseg.training.novelty import Novelty, fit_novelty
@@ -42,9 +42,7 @@ def finish(
     config, data = training.config, training.data
     log.info("Exporting the model.")
     write_curves(training.history, out)
-    settings = OmegaConf.to_container(config.model)
-    assert isinstance(settings, dict)
-    save_network(training.average, {str(k): v for k, v in settings.items()}, out / WEIGHTS_FILE)
+    save_network(training.average, model_settings(config), out / WEIGHTS_FILE)
     # Exported from the file, so that the two files of a model hold the very same weights.
     network, _ = load_network(out / WEIGHTS_FILE)
 

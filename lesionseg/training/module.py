@@ -27,7 +27,7 @@ class Training(L.LightningModule):
         self, network: Network, teachers: Sequence[Network], data: TrainingData, config: DictConfig
     ) -> None:
         super().__init__()
-        self.network = network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.train().to(memory_format=torch.channels_last)
         self.average: Network = copy.deepcopy(network).requires_grad_(False).eval()
         self.teachers = tuple(teachers)  # A tuple keeps them out of the checkpoint.
         self.data, self.config = data, config
@@ -86,7 +86,7 @@ class Training(L.LightningModule):
 
     def on_fit_start(self) -> None:
         for teacher in self.teachers:
-            teacher.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            teacher.to(self.device).to(memory_format=torch.channels_last)
         if self.config.optimiser.freeze_statistics:
             for module in self.network.modules():
                 if isinstance(module, nn.BatchNorm2d):

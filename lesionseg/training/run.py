@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import lightning as L
 import torch
 from lightning.pytorch.utilities import rank_zero_only
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from lesionseg.datasets.cases import DataSet
 from lesionseg.datasets.layouts import open_data
 from lesionseg.datasets.official import PUBLIC_SETS
 from lesionseg.errors import LesionsegError
 from lesionseg.nets.store import build_network
-from lesionseg.training.config import compose_config
+from lesionseg.training.config import compose_config, model_settings
 from lesionseg.training.data import gather
 from lesionseg.training.finish import finish
 from lesionseg.training.machine import fastest_precision, tune_process
@@ -76,7 +77,7 @@ def train(request: Request) -> Path:
         log.info("%s is already finished.", folder.path)
         return folder.path
     # With several devices Lightning runs this whole command once for each. Only the first writes.
-    writes = rank_zero_only.rank == 0
+    writes = getattr(rank_zero_only, "rank", 0) == 0
     if request.resume and not request.overrides:
         config = folder.saved_config() or config
     if writes and not (request.resume and folder.checkpoint.exists()):
@@ -103,13 +104,9 @@ def _run(
     resume_from = folder.checkpoint if request.resume and folder.checkpoint.exists() else None
 
     torch.manual_seed(config.seed)
-    settings = OmegaConf.to_container(config.model)
-    assert isinstance(settings, dict)
-    network = (
-        start.network
-        if start
-        else build_network(settings | {"pretrained": config.model.pretrained and not resume_from})
-    )
+    # A resumed run's weights come from its checkpoint, so it needs no download.
+    settings = model_settings(config) | ({"pretrained": False} if resume_from else {})
+    network = start.network if start else build_network(settings)
     training = Training(network, [teacher.network for teacher in teachers], data, config)
     with warnings.catch_warnings():
         # Lightning's advice on workers and on evaluation mode does not apply to these choices.
@@ -131,7 +128,7 @@ def _trainer(config: DictConfig, folder: RunFolder) -> L.Trainer:
     options = {str(k): v for k, v in config.trainer.items() if k not in ("batch_size", "workers")}
     if options["precision"] == "auto":
         options["precision"] = fastest_precision(options["accelerator"])
-    fixed = {
+    fixed: dict[str, Any] = {
         "callbacks": [Progress(), SaveEachEpoch(folder.checkpoint)],
         "logger": False,
         "enable_progress_bar": False,

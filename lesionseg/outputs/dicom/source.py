@@ -54,24 +54,20 @@ def image_object(path: Path, photo_hash: str) -> pydicom.Dataset:
     )
     for keyword in ("ContentDate", "ContentTime", "SeriesDate", "SeriesTime"):
         image.pop(keyword, None)  # highdicom has put the present here, not when it was taken.
-    image.update(
-        {
-            "ImageType": ["DERIVED", "SECONDARY"],
-            "Laterality": None,
-            "PatientOrientation": None,
-            "AcquisitionContextSequence": [],
-            "Columns": photo.size[0],
-            "Rows": photo.size[1],
-            "SamplesPerPixel": 3,
-            "PhotometricInterpretation": "YBR_FULL_422",
-            "PlanarConfiguration": 0,
-            "BitsAllocated": 8,
-            "BitsStored": 8,
-            "HighBit": 7,
-            "PixelRepresentation": 0,
-            "LossyImageCompression": "01",
-            "LossyImageCompressionMethod": "ISO_10918_1",
-        }
-    )
+    image.ImageType = ["DERIVED", "SECONDARY"]
+    image.Laterality = None
+    image.PatientOrientation = None
+    image.AcquisitionContextSequence = []
+    image.Columns = photo.size[0]
+    image.Rows = photo.size[1]
+    image.SamplesPerPixel = 3
+    image.PhotometricInterpretation = "YBR_FULL_422"
+    image.PlanarConfiguration = 0
+    image.BitsAllocated = 8
+    image.BitsStored = 8
+    image.HighBit = 7
+    image.PixelRepresentation = 0
+    image.LossyImageCompression = "01"
+    image.LossyImageCompressionMethod = "ISO_10918_1"
     image.add_new("PixelData", "OB", encapsulate([encode_jpeg(photo.image, quality=95)]))
     return image
