@@ -36,4 +36,4 @@ def judge(evidence: Evidence, thresholds: Thresholds) -> tuple[str, str]:
         reasons.append(
             f"{evidence.lesions} separate areas are outlined, and the largest is measured."
         )
-    return ("review", " ".join(reasons)) if reasons else ("ok", "The model is sure of the border.")
+    return ("review", " ".join(reasons)) if reasons else ("ok", "The model found a clear border.")

@@ -92,7 +92,7 @@ def test_tidying_fills_holes_drops_specks_and_keeps_a_second_lesion():
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [
-        ({}, "ok", "sure"),
+        ({}, "ok", "clear border"),
         ({"confidence": 0.2}, "review", "unsure"),
         ({"novelty": 9}, "review", "does not look like"),
         ({"lesions": 2}, "review", "2 separate areas"),

@@ -11,7 +11,8 @@ export function put(cases, onChoose) {
     if (!button) {
       if (items.size % GROUP === 0) list.append(document.createElement("div"));
       button = list.lastChild.appendChild(document.createElement("button"));
-      button.textContent = button.title = item.image;
+      button.textContent = item.image.split("/").at(-1);
+      button.title = item.image;
       button.onclick = () => onChoose(item.key);
     }
     button.dataset.label = item.label;

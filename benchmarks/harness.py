@@ -1,0 +1,59 @@
+"""Timing whole processes. Unix only, because of how peak memory is read."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+LESIONSEG = ("-m", "lesionseg")
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def timed(*words, repeats=1, clear=None):
+    """The median run of `python WORDS`. The folder `clear` is removed before each."""
+    runs = []
+    for _ in range(repeats):
+        if clear:
+            shutil.rmtree(clear, ignore_errors=True)
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, words)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            env=os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1"},
+        )
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{words} failed:\n{output}")
+        peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        runs.append(Timing(time.perf_counter() - started, peak_mb, output))
+    return sorted(runs)[len(runs) // 2]
+
+
+def copies(files, count, folder):
+    """Fill `folder` with `count` files, going round `files` as often as it takes."""
+    files = sorted(files)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for n in range(count):
+        file = files[n % len(files)]
+        shutil.copyfile(file, Path(folder, f"{n // len(files)}_{file.name}"))
+    return folder
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells):
+    row(*cells)
+    row(*["---"] * len(cells))

@@ -1,0 +1,107 @@
+"""lesionseg against a plain U-Net script, in turn and as whole processes.
+
+python benchmarks/speed.py ISIC2016 FULLSIZE WORK [training] [prediction] [scoring]
+
+FULLSIZE holds images/ and masks/ at full size. `training` leaves the baseline's weights in WORK,
+where `prediction` needs them.
+"""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from harness import LESIONSEG, copies, heading, row, timed
+
+BASELINE = Path(__file__).with_name("baseline")
+isic2016, fullsize, work = map(Path, sys.argv[1:4])
+weights, out = work / "unet.pt", work / "out"
+
+
+def compare(name, theirs, ours):
+    seconds = (f"{timing.seconds:.2f} s" for timing in (theirs, ours))
+    memory = f"{theirs.peak_mb:.0f} / {ours.peak_mb:.0f} MB"
+    row(name, *seconds, f"{theirs.seconds / ours.seconds:.1f}x", memory)
+
+
+def training():
+    from lesionseg.datasets.layouts import open_data
+    from lesionseg.datasets.splits import with_splits
+
+    cases = with_splits(open_data(isic2016)).cases
+    lists = {
+        s: [(str(c.image), str(c.mask)) for c in cases if c.split == s] for s in ("train", "val")
+    }
+    (work / "cases.json").write_text(json.dumps(lists))
+    script = (BASELINE / "unet.py", "train", weights, work / "cases.json")
+    one_epoch = timed(*script, 1, "float32")
+    epoch_seconds = float(re.search(r'"seconds": ([\d.]+)', one_epoch.output)[1])
+    float32 = one_epoch._replace(seconds=one_epoch.seconds + 14 * epoch_seconds)
+    autocast = timed(*script, 15, "autocast")
+    target = float(re.search(r'"dice": ([\d.]+)', autocast.output)[1])
+
+    os.environ["LESIONSEG_CACHE"] = str(out / ".cache")  # Cleared with it, so that it starts cold.
+    for epochs in (10, 20, 40):
+        ours = timed(
+            *LESIONSEG, "train", isic2016, "--out", out, f"trainer.max_epochs={epochs}", clear=out
+        )
+        dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])
+        row(
+            f"(ours in {epochs} epochs: Dice {dice:.4f}, baseline {target:.4f})",
+            "",
+            f"{ours.seconds:.0f} s",
+            "",
+            "",
+        )
+        if dice >= target:
+            compare("Training to that Dice, float32 (extrapolated)", float32, ours)
+            compare("Training to that Dice, autocast", autocast, ours)
+            return
+    row("Training: the baseline's Dice was not reached", f"{autocast.seconds:.0f} s", "", "", "")
+
+
+def prediction():
+    photos = sorted((fullsize / "images").iterdir())
+    typical = sorted(photos, key=lambda path: path.stat().st_size)[len(photos) // 2]
+    many, one = copies(photos, 96, work / "many"), copies([typical], 1, work / "one")
+
+    def both(folder, *options):
+        theirs = timed(BASELINE / "unet.py", "predict", weights, folder, out, repeats=3, clear=out)
+        ours = (*LESIONSEG, "predict", folder, "--out", out)
+        return theirs, *(timed(*ours, *more, repeats=3, clear=out) for more in options)
+
+    for name, folder in (("96 photos", many), ("One photo, cold", one)):
+        theirs, masks, everything = both(folder, ["--masks-only"], [])
+        compare(f"{name}, masks only", theirs, masks)
+        compare(f"{name}, with overlays and report", theirs, everything)
+    theirs, ours = map(
+        float, timed(BASELINE / "warm.py", weights, fullsize / "images").output.split()[-2:]
+    )
+    row(
+        "One 768x576 array, warm",
+        f"{theirs * 1e3:.1f} ms",
+        f"{ours * 1e3:.1f} ms",
+        f"{theirs / ours:.1f}x",
+        "",
+    )
+    row("--help", "", f"{timed(*LESIONSEG, '--help', repeats=5).seconds:.2f} s", "", "")
+
+
+def scoring():
+    masks = work / "predicted"
+    timed(*LESIONSEG, "predict", fullsize / "images", "--masks-only", "--out", masks, clear=masks)
+    theirs = timed(BASELINE / "monai_scores.py", fullsize / "masks", masks / "masks", repeats=3)
+    ours = timed(
+        *LESIONSEG, "evaluate", fullsize, "--predictions", masks, "--out", out, repeats=3, clear=out
+    )
+    compare("Scoring full-size masks, against MONAI", theirs, ours)
+
+
+work.mkdir(parents=True, exist_ok=True)
+heading("Work", "Baseline", "lesionseg", "Ratio", "Peak memory")
+parts = {part.__name__: part for part in (training, prediction, scoring)}
+for name in sys.argv[4:] or parts:
+    parts[name]()
+shutil.rmtree(out, ignore_errors=True)
