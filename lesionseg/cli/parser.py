@@ -18,7 +18,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_predict, _review, _train, _evaluate, _demo):
+    for add in (_predict, _review, _train, _evaluate, _compare, _demo):
         add(commands.add_parser(add.__name__[1:], help=add.__doc__, description=add.__doc__))
     return parser
 
@@ -75,6 +75,15 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--paper-split", action="store_true", help="ISIC 2018: the paper's test set, always")
     add("--box-error", type=float, metavar="X", help="hint with true boxes, off by up to X (0.05)")
     add("--keep-seen", action="store_true", help="also score cases that the model has seen")
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    """Compare evaluations case by case, each against the first."""
+    add = parser.add_argument
+    add("first", type=Path, metavar="A", help="a folder that evaluate wrote")
+    add("others", nargs="+", type=Path, metavar="B")
+    add("--metric", default="dice", help="a score of cases.csv; default: dice")
+    add("--out", type=Path, default=Path("comparison"), metavar="DIR", help="default: comparison")
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:

@@ -33,13 +33,14 @@ def run(arguments: Namespace) -> int:
         return 0
     if not data:
         raise LesionsegError("train needs DATA: a folder, or a name such as isic2016.")
-    if not arguments.multirun:
-        print(f"The model is in {train(request)}")
-        return 0
-    out = arguments.out or unused_folder("multirun")
-    for index, choice in enumerate(sweep(overrides)):
-        folder = train(replace(request, overrides=choice, out=out / str(index)))
-        print(f"The model of {' '.join(choice)} is in {folder}")
+    requests = [request]
+    if arguments.multirun:
+        out = arguments.out or unused_folder("multirun")
+        choices = enumerate(sweep(overrides))
+        requests = [replace(request, overrides=choice, out=out / str(n)) for n, choice in choices]
+    for request in requests:
+        if folder := train(request):
+            print(f"The model is in {folder}")
     return 0
 
 

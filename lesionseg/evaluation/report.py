@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lesionseg.datasets.checks import read_case
+from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import METRICS
 from lesionseg.evaluation.sources import FolderSource, ModelSource
 from lesionseg.evaluation.summary import Scored
@@ -17,6 +18,12 @@ from lesionseg.pages import write_page
 from lesionseg.parallel import map_on_cores
 
 WORST_SHOWN = 12
+
+
+def check_report_free(out: Path, companion: str) -> None:
+    """Refuse to replace a report of another kind: one without our `companion` file beside it."""
+    if (out / "report.html").exists() and not (out / companion).exists():
+        raise LesionsegError(f"{out} holds another kind of report. Choose another --out.")
 
 
 def write_report(

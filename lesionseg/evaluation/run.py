@@ -15,14 +15,13 @@ from lesionseg.datasets.split_file import apply_split_file
 from lesionseg.datasets.splits import with_splits
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import METRICS, count_pixels, score
-from lesionseg.evaluation.report import write_report
+from lesionseg.evaluation.report import check_report_free, write_report
 from lesionseg.evaluation.sources import FolderSource, ModelSource
 from lesionseg.evaluation.summary import POOLED_SIDE, Scored, summarise
 from lesionseg.files import write_csv, write_file
 from lesionseg.geometry import Mask, resize_mask
 from lesionseg.inference.model_file import BUILTIN
 from lesionseg.parallel import map_on_cores, with_progress
-from lesionseg.record import RECORD_FILE
 
 EVALUATION_VERSION = 1
 
@@ -44,8 +43,7 @@ class Request:
 
 def evaluate(request: Request) -> dict[str, Any]:
     """Score the cases, write the folder, and return the contents of its `metrics.json`."""
-    if (request.out / RECORD_FILE).exists():
-        raise LesionsegError(f"{request.out} holds the results of predict. Choose another --out.")
+    check_report_free(request.out, "cases.csv")
     data = open_data(request.data)
     split, cases = _select(data, request)
     source = (

@@ -34,7 +34,7 @@ from lesionseg.parallel import usable_cores
 SECOND_LOOK = 0.75
 """A first outline with less confidence than this is averaged with those of the flipped photo."""
 FLIPS = (0, 1, (0, 1))
-CLOSE_UP = 4
+CLOSE_UP = 3
 """With a box, the network sees at most this many times the box's longer side."""
 BOX_SLACK = 0.1
 """The share of a box by which an outline may pass each of its sides."""

@@ -1,7 +1,7 @@
 """Other people's networks, on the same pipeline as RMMLP."""
 
 import segmentation_models_pytorch as smp
-from torch import Tensor
+from torch import Tensor, nn
 
 from lesionseg.nets.encoders import with_weights
 from lesionseg.nets.network import Network, Prediction, add_box_plane, pool
@@ -38,8 +38,7 @@ class DynUNet(Network):
             raise ValueError("DynUNet has no pretrained weights. Set model.pretrained=false.")
         halvings = [2] * (len(widths) - 1)
         net = nets.DynUNet(2, 4, 1, [3] * len(widths), [1, *halvings], halvings, list(widths))
-        self.down = net.downsamples
-        self.down.insert(0, net.input_block).append(net.bottleneck)
+        self.down = nn.ModuleList([net.input_block, *net.downsamples, net.bottleneck])
         self.up, self.head = net.upsamples, net.output_block
 
     def predict(self, planes: Tensor) -> Prediction:

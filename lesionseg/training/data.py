@@ -58,6 +58,8 @@ def gather(sets: Sequence[DataSet], config: DictConfig, split_file: Path | None)
             f"Training needs a case to train on and one to validate on, but has {len(train)} and "
             f"{len(val)}. Add cases, or change the split."
         )
+    if not any(case.coverage.any() for case in train):
+        raise LesionsegError("Every training mask is empty, so a model would outline nothing.")
     rows: list[dict[str, object]] = [{"image": c.case.id, "split": c.case.split} for c in kept]
     return TrainingData(train, val, rows)
 

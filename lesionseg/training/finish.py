@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 QUANTISATION_BUDGET = 0.001
 """The most validation Dice that INT8 may cost."""
+TRIAL_STEPS = 20
+"""A run this short only tries out the pipeline, so it is exported whatever it predicts."""
 
 
 def finish(
@@ -56,10 +58,10 @@ def finish(
     graph = to_onnx(network, novelty)
     dice, evidence = _validate(graph, info, data.val)
     if any(has_lesion) and max(e.peak for e in evidence) < 0.5:
-        raise LesionsegError(
-            "The model outlines nothing on any validation photo. Check that the lesion is white "
-            "in the masks, train for more epochs, or change optimiser.algorithm.lr."
-        )
+        problem = "The model outlines nothing on any validation photo"
+        if training.global_step > TRIAL_STEPS:
+            raise LesionsegError(f"{problem}. Check the masks, or change optimiser.algorithm.lr.")
+        log.warning("%s: %d steps are too few to learn from.", problem, training.global_step)
     # A few cases cannot show a loss as small as the budget, so such a model stays in float.
     if config.quantise and enough and hasattr(network, "encoder"):
         samples = AugmentedSamples(data.train, network.size, config.augmentation)

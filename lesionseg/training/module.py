@@ -87,10 +87,9 @@ class Training(L.LightningModule):
     def on_fit_start(self) -> None:
         for teacher in self.teachers:
             teacher.to(self.device).to(memory_format=torch.channels_last)
-        if self.config.optimiser.freeze_statistics:
-            for module in self.network.modules():
-                if isinstance(module, nn.BatchNorm2d):
-                    module.eval()
+        self._norms = [m for m in self.network.modules() if isinstance(m, nn.BatchNorm2d)]
+        for norm in self._norms:
+            norm.train(not self.config.optimiser.freeze_statistics)
 
     def on_train_start(self) -> None:
         states = (self.average.state_dict().values(), self.network.state_dict().values())
@@ -99,6 +98,9 @@ class Training(L.LightningModule):
     def training_step(self, batch: Sample, index: int) -> Tensor:
         # Seeded at every step, so that a resumed run draws what the unbroken one would have.
         torch.manual_seed(hash((self.config.seed, self.current_epoch, index, self.global_rank)))
+        for norm in self._norms:
+            # A plain mean at first, or a short run would end with its initial statistics.
+            norm.momentum = max(0.1, 1 / (self.global_step + 1))
         loss = self.loss(self.network(batch.images, batch.hints), batch.targets, self._teach(batch))
         self._losses.append(loss.detach())
         return loss

@@ -61,8 +61,8 @@ def preview(request: Request) -> DictConfig:
     return configure(kind, request.overrides, load_parent(request.start) if request.start else None)
 
 
-def train(request: Request) -> Path:
-    """Train, export and calibrate a model, and return its run folder."""
+def train(request: Request) -> Path | None:
+    """Train, export and calibrate a model. The process that wrote its folder returns the path."""
     if request.resume and request.out is None:
         raise LesionsegError("--resume needs --out, the folder of the run to continue.")
     start = load_parent(request.start) if request.start else None
@@ -84,7 +84,7 @@ def train(request: Request) -> Path:
         folder.check_free()
     with folder.logging() if writes else nullcontext():
         _run(request, sets, config, folder, start, teachers, writes)
-    return folder.path
+    return folder.path if writes else None
 
 
 def _run(
@@ -112,7 +112,8 @@ def _run(
         # Lightning's advice on workers and on evaluation mode does not apply to these choices.
         warnings.filterwarnings("ignore", module="lightning")
         trainer = _trainer(config, folder)
-        log.info(
+        log.log(
+            logging.INFO if writes else logging.DEBUG,
             "Training %s on %d cases, validating on %d (%s, %s).",
             *(config.model.name, len(data.train), len(data.val)),
             *(trainer.strategy.root_device.type, trainer.precision),

@@ -67,6 +67,7 @@ def test_enough_validation_cases_fit_the_thresholds_and_try_int8(trained, tmp_pa
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
     options = ["trainer.accelerator=cpu", "trainer.devices=2", "trainer.strategy=ddp"]
+    options.append("trainer.batch_size=4")
     subprocess.run(
         command("train", drawn, "--out", tmp_path, *QUICK, *options), check=True, timeout=600
     )
@@ -83,8 +84,8 @@ def test_a_diverging_run_stops_with_the_cause(drawn, tmp_path, capsys):
 def test_a_model_that_predicts_nothing_is_not_exported(tmp_path, capsys):
     write_drawn_set(tmp_path / "data", {"train": 32, "val": 2})
     for mask in (tmp_path / "data" / "train" / "masks").iterdir():
-        save(mask, np.zeros((240, 320), np.uint8))
-    options = [*QUICK, "optimiser.algorithm.lr=0.03"]
+        save(mask, np.pad([[True]], ((0, 239), (0, 319))))
+    options = [*QUICK, "optimiser.algorithm.lr=0.03", "trainer.batch_size=4"]
     assert run("train", tmp_path / "data", "--out", tmp_path / "run", *options) == 2
     assert "outlines nothing" in capsys.readouterr().err
     assert not (tmp_path / "run" / "model.onnx").exists()
