@@ -93,8 +93,23 @@ def resize_mask(mask: Mask, size: Size) -> Mask:
 
 
 def to_photo_size(logits: Logits, size: Size) -> Mask:
-    # Thresholding after the resize keeps the border smooth at any magnification.
-    return resize(logits, size) > 0
+    """Thresholding after the resize keeps the border smooth at any magnification."""
+    if min(size) < 2 * max(logits.shape):
+        return resize(logits, size) > 0
+    # The same, but only round the lesion and a strip at a time: far less work and memory.
+    mask = np.zeros(size[::-1], bool)
+    if (box := bounding_box(logits > 0)) is None:
+        return mask
+    margin = Box(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1)
+    rows, columns = margin.scaled(size_of(logits), size).clipped(size).slices
+    wide = resize(logits, (size[0], len(logits)))[:, columns]
+    source = ((np.arange(size[1]) + 0.5) * len(logits) / size[1] - 0.5).clip(0, len(logits) - 1)
+    for row in range(int(source[rows.start]), int(source[rows.stop - 1]) + 1):
+        strip = slice(*source.searchsorted([row, row + 1]))
+        rise = wide[min(row + 1, len(wide) - 1)] - wide[row]
+        shares = (source[strip, None] - row).astype(np.float32)
+        np.greater(shares * rise, -wide[row], out=mask[strip, columns])
+    return mask
 
 
 def bounding_box(mask: Mask) -> Box | None:
