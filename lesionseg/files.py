@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+OTHER_DRIVE = ".other-drive"
+
 
 @contextmanager
 def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
@@ -46,8 +48,9 @@ def relative_path(path: Path, start: Path) -> str:
     """How to get from the folder `start` to `path`, without ever writing an absolute path."""
     try:
         return Path(os.path.relpath(path.parent.resolve() / path.name, start.resolve())).as_posix()
-    except ValueError:  # On another Windows drive.
-        return path.name
+    except ValueError:  # No relative path leads to another Windows drive.
+        place = hashlib.sha256(os.fsencode(path.absolute().parent)).hexdigest()[:12]
+        return f"{OTHER_DRIVE}/{place}/{path.name}"
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

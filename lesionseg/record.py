@@ -150,12 +150,11 @@ class Record:
     def entries(self, urgent_first: bool = False) -> Iterator[Entry]:
         """Every case, by name unless `urgent_first`. Read in batches, so memory stays flat."""
         order = "urgency, name" if urgent_first else "name"
-        rows = [row for (row,) in self._query(f"SELECT rowid FROM cases ORDER BY {order}")]
-        for start in range(0, len(rows), 200):
-            yield from self._entries(
-                f"WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY {order}",
-                json.dumps(rows[start : start + 200]),
-            )
+        names = [name for (name,) in self._query(f"SELECT name FROM cases ORDER BY {order}")]
+        for start in range(0, len(names), 200):
+            batch = names[start : start + 200]
+            marks = ",".join("?" * len(batch))
+            yield from self._entries(f"WHERE name IN ({marks}) ORDER BY {order}", *batch)
 
     def put(self, entry: Entry) -> None:
         self._query(

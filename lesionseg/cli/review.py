@@ -24,8 +24,9 @@ def run(arguments: Namespace) -> int:
     if not 0 <= arguments.port < 2**16:
         raise LesionsegError(f"--port must be from 0 to 65535, not {arguments.port}.")
     results = find_results(arguments.out or arguments.folder)
-    if results is None:
-        results = arguments.out or arguments.folder / DEFAULT_FOLDER
+    # The table is written last, so without it an earlier outlining of these photos was cut short.
+    if results is None or (results != arguments.folder and not (results / "results.csv").exists()):
+        results = results or arguments.out or arguments.folder / DEFAULT_FOLDER
         print(f"Outlining the photos into {results}", flush=True)
         print_tally(predict([arguments.folder], results, arguments.model or BUILTIN, Options()))
     with closing(OutputFolder(results)) as folder:

@@ -85,6 +85,7 @@ def evaluate(request: Request) -> dict[str, Any]:
         "unusable_cases": unusable,
     }
     rows = ({"id": case.case.id, **case.scores, **vars(case)} for case in scored)
+    (request.out / "metrics.json").unlink(missing_ok=True)  # It marks a finished evaluation.
     write_csv(request.out / "cases.csv", ["id", *METRICS, "status", "confidence", "reason"], rows)
     write_report(metrics, scored, source, request.out / "report.html")
     write_file(request.out / "metrics.json", json.dumps(metrics, indent=2))

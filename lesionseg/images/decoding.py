@@ -1,8 +1,10 @@
 """Opening a picture file with Pillow, within limits, and explaining failures."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -58,7 +60,19 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
             formats = ["HEIF"]
         with Image.open(file, formats=formats) as picture:
             check_pixel_limit(picture.size, path.name)
+            if picture.format == "JPEG" and not _reaches_end_marker(file):
+                raise LesionsegError(f"{path.name} is truncated. Copy it again from its source.")
             yield picture
+
+
+def _reaches_end_marker(file: BinaryIO) -> bool:
+    """A copy that broke off is often filled up with zeros, which libjpeg would decode."""
+    scan_start = file.tell()
+    file.seek(-2, os.SEEK_END)
+    if file.read() != b"\0\0":
+        return True  # The decoder notices if the data simply stops.
+    file.seek(scan_start)
+    return b"\xff\xd9" in file.read()
 
 
 def orientation_of(picture: Image.Image) -> int:

@@ -1,15 +1,18 @@
 """Reading DICOM photos."""
 
+import io
 import warnings
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pydicom
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut
+from pydicom.uid import JPEGBaseline8Bit
 
 from lesionseg.errors import LesionsegError
-from lesionseg.images.decoding import check_pixel_limit, explaining
+from lesionseg.images.decoding import check_pixel_limit
 
 # ISIC's own files break the rules for many values. Such warnings would also print patient data.
 warnings.filterwarnings("ignore", "Invalid value for VR|The value length", module="pydicom")
@@ -17,22 +20,27 @@ warnings.filterwarnings("ignore", "Invalid value for VR|The value length", modul
 
 def read_dicom(path: Path) -> tuple[PIL.Image.Image, tuple[float, float] | None]:
     """The picture, and the (width, height) of a pixel in millimetres if the file gives it."""
-    with explaining(path):
-        dataset = pydicom.dcmread(path)
-        if "PixelData" not in dataset or dataset.get("Modality") == "SEG":
-            raise LesionsegError(f"{path.name} is a DICOM file without a photo, or is cut short.")
-        if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
-            raise LesionsegError(f"{path.name} has {frames} frames. Export them as single photos.")
-        check_pixel_limit((dataset.Columns, dataset.Rows), path.name)
-        picture = _decode(dataset)
-        picture.info["icc_profile"] = dataset.get("ICCProfile")
-        spacing = [float(mm) for mm in dataset.get("PixelSpacing") or ()]
-        # DICOM gives the distance between rows first.
-        return picture, (spacing[1], spacing[0]) if len(spacing) == 2 and min(spacing) > 0 else None
+    dataset = pydicom.dcmread(path)
+    if "PixelData" not in dataset or dataset.get("Modality") == "SEG":
+        raise LesionsegError(f"{path.name} is a DICOM file without a photo, or is cut short.")
+    if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
+        raise LesionsegError(f"{path.name} has {frames} frames. Export them as single photos.")
+    check_pixel_limit((dataset.Columns, dataset.Rows), path.name)
+    picture = _decode(dataset)
+    if picture.size != (dataset.Columns, dataset.Rows):
+        raise LesionsegError(f"{path.name} holds a picture of another size than it states.")
+    picture.info["icc_profile"] = dataset.get("ICCProfile")
+    spacing = [float(mm) for mm in dataset.get("PixelSpacing") or ()]
+    # DICOM gives the distance between rows first.
+    return picture, (spacing[1], spacing[0]) if len(spacing) == 2 and min(spacing) > 0 else None
 
 
 def _decode(dataset: pydicom.Dataset) -> PIL.Image.Image:
     colours = dataset.PhotometricInterpretation
+    if dataset.file_meta.TransferSyntaxUID == JPEGBaseline8Bit and colours.startswith("YBR"):
+        # An ordinary JPEG, which Pillow can decode at reduced scale.
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
+        return PIL.Image.open(io.BytesIO(frame), formats=["JPEG"])
     pixels = dataset.pixel_array
     if colours == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)

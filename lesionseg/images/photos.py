@@ -11,7 +11,13 @@ import PIL.Image
 
 from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Image, Size, resize, size_of
-from lesionseg.images.decoding import check_pixel_limit, open_picture, orientation_of, turn_upright
+from lesionseg.images.decoding import (
+    check_pixel_limit,
+    explaining,
+    open_picture,
+    orientation_of,
+    turn_upright,
+)
 from lesionseg.images.finding import is_dicom
 
 VIEW_SIDE = 640
@@ -38,22 +44,20 @@ def read_photo(path: Path, side: int = VIEW_SIDE) -> Photo:
     if is_dicom(path):
         from lesionseg.images.dicom import read_dicom  # pydicom is slow to import.
 
-        picture, spacing_mm = read_dicom(path)
-        return replace(from_pillow(picture, side), spacing_mm=spacing_mm)
+        with explaining(path):
+            picture, spacing_mm = read_dicom(path)
+            return replace(_decode_reduced(picture, 1, side), spacing_mm=spacing_mm)
     with open_picture(path) as picture:
         # ISIC's EXIF is unreliable: its masks, and its scorer, follow the stored pixels.
         official = _OFFICIAL_ISIC_FOLDER.match(path.absolute().parent.name)
-        orientation = 1 if official else orientation_of(picture)
-        size = picture.size
-        if (factor := _reduction(size, side)) > 1:
-            picture.draft(None, (max(size[0] // factor, 1), max(size[1] // factor, 1)))
-        return _to_photo(picture, size, orientation, side)
+        return _decode_reduced(picture, 1 if official else orientation_of(picture), side)
 
 
-def from_pillow(picture: PIL.Image.Image, side: int = VIEW_SIDE) -> Photo:
+def from_pillow(picture: PIL.Image.Image) -> Photo:
+    """Leaves `picture` as it is, and so decodes it in full."""
     check_pixel_limit(picture.size, "The image")
     orientation = orientation_of(picture)
-    return _to_photo(picture, picture.size, orientation, side)
+    return _to_photo(picture, picture.size, orientation, VIEW_SIDE)
 
 
 def from_array(image: Image) -> Photo:
@@ -75,6 +79,13 @@ def encode_jpeg(image: Image, quality: int = 88) -> bytes:
 
 def _reduction(size: Size, side: int) -> int:
     return next((factor for factor in (8, 4, 2) if max(size) // factor >= side), 1)
+
+
+def _decode_reduced(picture: PIL.Image.Image, orientation: int, side: int) -> Photo:
+    size = picture.size
+    if (factor := _reduction(size, side)) > 1 and picture.format in ("JPEG", "MPO"):
+        picture.draft(None, (max(size[0] // factor, 1), max(size[1] // factor, 1)))
+    return _to_photo(picture, size, orientation, side)
 
 
 def _to_photo(picture: PIL.Image.Image, size: Size, orientation: int, side: int) -> Photo:

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from lesionseg import __version__
 from lesionseg.errors import LesionsegError
-from lesionseg.files import relative_path, write_file
-from lesionseg.record import RECORD_FILE, RECORD_VERSION, Entry, Record
+from lesionseg.files import OTHER_DRIVE, relative_path, write_file
+from lesionseg.record import RECORD_FILE, RECORD_VERSION, Entry, Record, holds_photo
 
 SUBFOLDERS = ("masks", "overlays", "pdf", "dicom", "originals", "uploads")
 PRODUCT_FILES = {
@@ -44,11 +44,30 @@ class OutputFolder:
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
         self.record = Record(path)
+        self._elsewhere: dict[str, Path] = {}
         self.lock = FileLock(path / ".cases.lock")
         self.summary_lock = FileLock(path / ".summaries.lock")
 
     def close(self) -> None:
         self.record.close()
+
+    def refer_to(self, path: Path) -> str:
+        """How the record names a photo. One on another drive is found only until `close`."""
+        photo = relative_path(path, self.path)
+        if photo.startswith(OTHER_DRIVE):
+            self._elsewhere[photo] = path
+        return photo
+
+    def photo_path(self, entry: Entry) -> Path:
+        return self._elsewhere.get(entry.photo) or self.path / entry.photo
+
+    def unchanged_photo(self, entry: Entry) -> Path:
+        """The photo's path, for work that puts it together with its stored outline."""
+        if not holds_photo(path := self.photo_path(entry), entry):
+            raise LesionsegError(
+                f"{entry.image} has moved or changed. Start the review with --photos to find it."
+            )
+        return path
 
     def missing(self, entry: Entry) -> list[str]:
         """The products, and `mask`, that the case should have and does not."""
@@ -60,7 +79,9 @@ class OutputFolder:
     def mask_png(self, entry: Entry) -> bytes:
         if entry.review:
             return self.record.recall(entry.name, entry.revision)[1]
-        return (self.path / entry.mask_file).read_bytes()
+        if not (path := self.path / entry.mask_file).exists():
+            raise LesionsegError(f"{entry.mask_file} is missing. Run predict again.")
+        return path.read_bytes()
 
     def add(self, entry: Entry, files: Mapping[str, bytes]) -> None:
         """Store further files of a case whose outline stays as it is."""

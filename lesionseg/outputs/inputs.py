@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lesionseg.datasets.layouts import holds_masks
 from lesionseg.errors import LesionsegError
-from lesionseg.files import file_hash, file_stamp, relative_path
+from lesionseg.files import file_hash, file_stamp
 from lesionseg.images.finding import find_pictures
 from lesionseg.outputs.folder import SUBFOLDERS, OutputFolder
 from lesionseg.record import RECORD_FILE, Entry
@@ -46,7 +46,7 @@ def identify(inputs: Iterator[Input], folder: OutputFolder) -> Iterator[Entry]:
     photos: set[str] = set()
     names: set[str] = set()
     for path, image in inputs:
-        photo = relative_path(path, folder.path)
+        photo = folder.refer_to(path)
         if photo in photos:
             continue
         photos.add(photo)

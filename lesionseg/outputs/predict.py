@@ -110,7 +110,7 @@ def _bring_up_to_date(
 
 
 def _outline(entry: Entry, folder: OutputFolder, segmenter: Segmenter, options: Options) -> Entry:
-    source = folder.path / entry.photo
+    source = folder.photo_path(entry)
     result = segmenter.segment(source, options.box, options.mm_per_pixel)
     entry = replace(
         entry,
@@ -138,7 +138,7 @@ def complete(entry: Entry, folder: OutputFolder) -> Entry:
     """Write the files that a case lacks, from its stored outline."""
     files = {}
     if missing := folder.missing(entry):
-        source, mask_png = folder.path / entry.photo, folder.mask_png(entry)
+        source, mask_png = folder.unchanged_photo(entry), folder.mask_png(entry)
         photo, mask = read_photo(source), decode_mask(mask_png)
         entry = replace(entry, measurements=measure(mask, photo.image, entry.scale))
         files = {entry.mask_file: mask_png} | make_products(missing, entry, photo, mask, source)
@@ -154,5 +154,5 @@ def _forget_vanished_errors(folder: OutputFolder) -> None:
     """Deleting an unreadable file is one way to mend it."""
     with folder.lock, folder.record.transaction():
         for entry in folder.record.entries():
-            if entry.status == "error" and not os.path.lexists(folder.path / entry.photo):
+            if entry.status == "error" and not os.path.lexists(folder.photo_path(entry)):
                 folder.record.remove(entry.name)

@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -18,7 +17,7 @@ from lesionseg.outputs import wording
 from lesionseg.outputs.folder import Outdated, OutputFolder
 from lesionseg.outputs.predict import now
 from lesionseg.outputs.products import make_products
-from lesionseg.record import Entry, Review, holds_photo
+from lesionseg.record import Entry, Review
 from lesionseg.review.edits import Decide, DrawBox, Edit, Ruler, Stroke
 
 ZOOM_SIDE = 1600
@@ -53,7 +52,9 @@ class Desk:
         return entry
 
     def photo_jpeg(self, entry: Entry) -> bytes:
-        return encode_jpeg(read_photo(self._path(entry), ZOOM_SIDE).image, quality=92)
+        return encode_jpeg(
+            read_photo(self.folder.unchanged_photo(entry), ZOOM_SIDE).image, quality=92
+        )
 
     def view(self, entry: Entry) -> dict[str, Any]:
         """All that the page shows of a case. One whose photo is gone can still be rejected."""
@@ -79,7 +80,9 @@ class Desk:
         if changed.has_mask:
             photo = self._photo(entry)
             changed = replace(changed, measurements=measure(mask, photo.image, changed.scale))
-            overlay = make_products(["overlay"], changed, photo, mask, self._path(entry))
+            overlay = make_products(
+                ["overlay"], changed, photo, mask, self.folder.unchanged_photo(entry)
+            )
             files = {changed.mask_file: mask_png} | overlay
         else:
             changed = replace(changed, measurements=None)
@@ -113,16 +116,8 @@ class Desk:
         earlier = replace(earlier, photo=entry.photo, photo_stamp=entry.photo_stamp)
         return replace(earlier, revision=entry.revision), decode_mask(mask_png), "undo"
 
-    def _path(self, entry: Entry) -> Path:
-        path = self.folder.path / entry.photo
-        if not holds_photo(path, entry):
-            raise LesionsegError(
-                f"{entry.image} has moved or changed. Start the review with --photos to find it."
-            )
-        return path
-
     def _photo(self, entry: Entry) -> Photo:
-        return self._read(self._path(entry), entry.photo_hash)
+        return self._read(self.folder.unchanged_photo(entry), entry.photo_hash)
 
     def _view(self, entry: Entry, mask: Mask | None) -> dict[str, Any]:
         borders = [] if mask is None else outlines(mask, holes=True)

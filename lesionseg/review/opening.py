@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lesionseg.errors import LesionsegError
-from lesionseg.files import file_hash, file_stamp, relative_path
+from lesionseg.files import file_hash, file_stamp
 from lesionseg.inference.model_file import BUILTIN
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.outputs.folder import OutputFolder
@@ -38,7 +38,7 @@ def find_photos(folder: OutputFolder, photos: Path | None) -> None:
     entries = [
         e for e in folder.record.entries() if e.has_mask and not e.photo.startswith("uploads/")
     ]
-    lost = [entry.photo for entry in entries if not (folder.path / entry.photo).is_file()]
+    lost = [entry.photo for entry in entries if not folder.photo_path(entry).is_file()]
     if lost:
         message = f"{len(lost)} photo(s) have moved, such as {lost[0]}. Say where with --photos."
         if len(lost) == len(entries):
@@ -49,11 +49,11 @@ def find_photos(folder: OutputFolder, photos: Path | None) -> None:
 def _relocate(folder: OutputFolder, photos: Path) -> None:
     lost = defaultdict(list)
     for entry in folder.record.entries():
-        if entry.photo_hash and not holds_photo(folder.path / entry.photo, entry):
+        if entry.photo_hash and not holds_photo(folder.photo_path(entry), entry):
             lost[entry.photo_hash].append(entry)
     for path, image in find_inputs([photos]):
         if lost and (entries := lost.get(file_hash(path))):
             entry = max(entries, key=lambda entry: entry.image == image)
             entries.remove(entry)
-            photo = relative_path(path, folder.path)
+            photo = folder.refer_to(path)
             folder.add(replace(entry, photo=photo, photo_stamp=file_stamp(path)), {})

@@ -33,6 +33,7 @@ class Training(L.LightningModule):
         self.data, self.config = data, config
         self.loss = instantiate(config.loss, _convert_="all")
         self.history: list[dict[str, float]] = []
+        self._to_compile = config.trainer.get("compile", False)
         self._losses: list[Tensor] = []
         self._dices: list[Tensor] = []
 
@@ -101,6 +102,9 @@ class Training(L.LightningModule):
         for norm in self._norms:
             # A plain mean at first, or a short run would end with its initial statistics.
             norm.momentum = max(0.1, 1 / (self.global_step + 1))
+        if self.global_step >= 10 and self._to_compile:  # From here on the momentum is constant.
+            self._to_compile = False
+            self.network.compile()
         loss = self.loss(self.network(batch.images, batch.hints), batch.targets, self._teach(batch))
         self._losses.append(loss.detach())
         return loss

@@ -29,6 +29,8 @@ from lesionseg.training.run_folder import RunFolder, unused_folder
 
 log = logging.getLogger(__name__)
 
+OUR_TRAINER_KEYS = ("batch_size", "workers", "compile")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -126,7 +128,7 @@ def _run(
 def _trainer(config: DictConfig, folder: RunFolder) -> L.Trainer:
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
-    options = {str(k): v for k, v in config.trainer.items() if k not in ("batch_size", "workers")}
+    options = {str(k): v for k, v in config.trainer.items() if k not in OUR_TRAINER_KEYS}
     if options["precision"] == "auto":
         options["precision"] = fastest_precision(options["accelerator"])
     fixed: dict[str, Any] = {

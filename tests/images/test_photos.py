@@ -72,6 +72,16 @@ def test_a_truncated_file_is_refused_by_name(name, tmp_path):
         read_photo(path)
 
 
+def test_a_jpeg_whose_copy_broke_off_into_zeros_is_refused(tmp_path):
+    path = save(tmp_path / "a.jpg", IMAGE, quality=100)
+    whole = path.read_bytes()
+    path.write_bytes(whole + bytes(5000))
+    assert read_photo(path).size == (1403, 1001)
+    path.write_bytes(whole[: len(whole) // 2].ljust(4 * len(whole), b"\0"))
+    with pytest.raises(LesionsegError, match="truncated"):
+        read_photo(path)
+
+
 @pytest.mark.parametrize("side", [13_000, 60_000])
 def test_a_huge_picture_is_refused_from_its_header(side, tmp_path):
     png = bytearray(save(tmp_path / "a.png", IMAGE[:8, :8]).read_bytes())

@@ -80,6 +80,20 @@ def test_moved_photos_keep_their_cases(photos, out):
     assert stamps(out) == before
 
 
+def test_photos_on_another_windows_drive_are_outlined(photos, out, monkeypatch):
+    def no_way(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "relpath", no_way)
+        assert (
+            run("predict", photos, "--out", out)
+            == run("predict", photos, "--out", out, "--pdf")
+            == 0
+        )
+    assert len(stamps(out)) == len(list(out.glob("pdf/*"))) == 3
+
+
 def test_a_killed_run_is_completed(photos, out):
     for n in range(150):
         shutil.copy(photos / "a.jpg", photos / f"{n}.jpg")
