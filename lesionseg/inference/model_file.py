@@ -20,12 +20,12 @@ BUILTIN = "builtin"
 class Thresholds:
     """Where a result stops being `ok`. The defaults serve a model with too few validation cases."""
 
-    review_confidence: float = 0.75
+    review_confidence: float = 0.65
     """A lower confidence is probably a poor outline."""
     review_novelty: float = 3.0
     """A picture farther than this from the training photos is unfamiliar."""
-    no_lesion_peak: float = 0.2
-    """With no pixel this probable, the picture is bare skin."""
+    no_lesion_peak: float = -2.0
+    """With no logit this high, the picture is bare skin."""
 
 
 @dataclass(frozen=True)

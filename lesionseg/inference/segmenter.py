@@ -31,7 +31,7 @@ from lesionseg.inference.status import Evidence, judge
 from lesionseg.measure import Measurements, Scale, measure, scale_for
 from lesionseg.parallel import usable_cores
 
-SECOND_LOOK = 0.75
+SECOND_LOOK = 0.65
 """A first outline with less confidence than this is averaged with those of the flipped photo."""
 FLIPS = (0, 1, (0, 1))
 CLOSE_UP = 3
@@ -123,10 +123,9 @@ class Segmenter:
             logits = np.mean([logits, *views], axis=0)
         if box:
             logits = np.minimum(logits, CERTAIN * box_plane(box.grown(BOX_SLACK), side))
-        top = float(logits.max())
+        peak = float(logits.max())
         # Lifted if need be, so that even the faintest lesion has an outline to review.
-        tidied, lesions = tidy(logits - min(top - 1, 0), single=box is not None)
-        peak = (1 + math.tanh(top / 2)) / 2
+        tidied, lesions = tidy(logits - min(peak - 1, 0), single=box is not None)
         return Evidence(tidied, lesions, peak, sharpness(logits), novelty, box is not None)
 
     def _run(self, image: Image, hint: Logits) -> tuple[Logits, float]:

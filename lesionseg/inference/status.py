@@ -13,7 +13,7 @@ class Evidence:
     logits: Logits
     lesions: int
     peak: float
-    """The highest probability of any pixel."""
+    """The highest logit of any pixel."""
     confidence: float
     novelty: float
     """Distance from the training photos. Theirs is about 1."""
@@ -28,7 +28,7 @@ def judge(evidence: Evidence, thresholds: Thresholds) -> tuple[str, str]:
     if evidence.peak < thresholds.no_lesion_peak and not evidence.boxed:
         warning = "No outline found. A lesion may still be there: look at the photo."
         return "no_lesion", " ".join([warning, *reasons])
-    if evidence.peak < 0.5:
+    if evidence.peak < 0:
         reasons.append("The lesion is too faint for the model, and this outline is a guess.")
     elif evidence.confidence < thresholds.review_confidence:
         reasons.append("The model is unsure where the border is.")

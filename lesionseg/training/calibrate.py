@@ -11,6 +11,9 @@ FEWEST_CASES = 30
 """With fewer validation lesions than this, nothing is fitted."""
 REVIEW_SHARE = 0.2
 NOVELTY_MARGIN = 1.5
+PEAK_MARGIN = 0.5
+HIGHEST_BARE_PEAK = 4.0
+"""The logit of probability 0.98. However plain the validation lesions are, others are fainter."""
 
 
 def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:
@@ -19,6 +22,6 @@ def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:
     return Thresholds(
         review_confidence=float(np.quantile(confidence, REVIEW_SHARE)),
         review_novelty=float(np.quantile(novelty, 0.95) * NOVELTY_MARGIN),
-        # Losing a real lesion is the worse error, so stay well below even the faintest ones.
-        no_lesion_peak=float(max(np.quantile(peak, 0.01) / 2, 0.05)),
+        # Losing a real lesion is the worse error, so stay below even the faintest ones.
+        no_lesion_peak=float(min(np.quantile(peak, 0.01) - PEAK_MARGIN, HIGHEST_BARE_PEAK)),
     )

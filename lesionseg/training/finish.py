@@ -57,7 +57,7 @@ def finish(
 
     graph = to_onnx(network, novelty)
     dice, evidence = _validate(graph, info, data.val)
-    if any(has_lesion) and max(e.peak for e in evidence) < 0.5:
+    if any(has_lesion) and max(e.peak for e in evidence) < 0:
         problem = "The model outlines nothing on any validation photo"
         if training.global_step > TRIAL_STEPS:
             raise LesionsegError(f"{problem}. Check the masks, or change optimiser.algorithm.lr.")
@@ -98,7 +98,7 @@ def _validate(
     def score(case: Reduced) -> tuple[float, Evidence]:
         photo, reference = read_case(case.case)
         evidence = segmenter.examine(photo)
-        mask = to_photo_size(evidence.logits, photo.size) & (evidence.peak > 0.5)
+        mask = to_photo_size(evidence.logits, photo.size) & (evidence.peak > 0)
         return count_pixels(mask, reference).dice, evidence
 
     dices, evidence = zip(*map_on_cores(score, cases), strict=True)

@@ -96,16 +96,16 @@ def test_tidying_fills_holes_drops_specks_and_keeps_a_second_lesion():
         ({"confidence": 0.2}, "review", "unsure"),
         ({"novelty": 9}, "review", "does not look like"),
         ({"lesions": 2}, "review", "2 separate areas"),
-        ({"peak": 0.4}, "review", "faint"),
-        ({"peak": 0.01}, "no_lesion", "may still be there"),
-        ({"peak": 0.01, "boxed": True}, "review", "faint"),
+        ({"peak": -0.5}, "review", "faint"),
+        ({"peak": -4}, "no_lesion", "may still be there"),
+        ({"peak": -4, "boxed": True}, "review", "faint"),
     ],
 )
 def test_each_doubt_has_its_reason(change, status, words):
     sure = {
         "logits": None,
         "lesions": 1,
-        "peak": 1,
+        "peak": 9,
         "confidence": 0.9,
         "novelty": 1,
         "boxed": False,
