@@ -107,6 +107,10 @@ class Segmenter:
         rows, columns = box.square(CLOSE_UP).slices
         crop = photo.image[rows, columns]
         evidence = self._examine(crop, box.moved(-columns.start, -rows.start))
+        # A hint shifts the features too, so only a plain view tells how familiar the photo is.
+        side = self.info.size
+        _, novelty = self._run(resize(photo.image, (side, side)), box_plane(None, side))
+        evidence = replace(evidence, novelty=novelty)
         if crop.shape == photo.image.shape:
             return evidence
         logits = np.full(size[::-1], -CERTAIN, np.float32)

@@ -1,23 +1,19 @@
 """From a torch network to the ONNX graph that predicts."""
 
 import logging
-import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
 import torch
-from onnxruntime import quantization
 from torch import Tensor, nn
 
 from lesionseg.files import write_file
-from lesionseg.geometry import Array
 from lesionseg.inference.model_file import METADATA_KEY, ModelInfo
 from lesionseg.nets.network import Network
 from lesionseg.training.novelty import Novelty
-from lesionseg.training.samples import Sample
 
 
 class Predictor(nn.Module):
@@ -35,7 +31,7 @@ class Predictor(nn.Module):
 def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
     side = network.size
     example = torch.zeros(1, 3, side, side, dtype=torch.uint8), torch.zeros(1, 1, side, side)
-    with _quiet():
+    with quietly():
         program = torch.onnx.export(
             Predictor(network, novelty).eval(),
             example,
@@ -55,47 +51,13 @@ def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
     return graph
 
 
-def quantise_encoder(graph: onnx.ModelProto, samples: Iterable[Sample]) -> onnx.ModelProto:
-    """Put the encoder, which is most of the work, in INT8. `samples` set the ranges."""
-    operators = ["Conv", "Add", "Relu", "MaxPool"]
-    nodes = [
-        n.name for n in graph.graph.node if n.name.startswith("encoder") and n.op_type in operators
-    ]
-    with tempfile.TemporaryDirectory() as scratch, _quiet():
-        source, target = Path(scratch, "float.onnx"), Path(scratch, "int8.onnx")
-        onnx.save(graph, source)
-        quantization.quantize_static(
-            source,
-            target,
-            _Feed(samples),
-            nodes_to_quantize=nodes,
-            op_types_to_quantize=operators,
-            per_channel=True,
-            activation_type=quantization.QuantType.QUInt8,
-            # With 7-bit weights no sum of two products overflows 16 bits on CPUs without VNNI.
-            reduce_range=True,
-        )
-        return onnx.load(target)
-
-
 def save_model(graph: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
     onnx.helper.set_model_props(graph, {METADATA_KEY: info.to_json()})
     write_file(path, graph.SerializeToString())
 
 
-class _Feed(quantization.CalibrationDataReader):
-    def __init__(self, samples: Iterable[Sample]) -> None:
-        self.feeds = (
-            {"images": sample.images[None].numpy(), "hints": sample.hints[None].numpy()}
-            for sample in samples
-        )
-
-    def get_next(self) -> dict[str, Array] | None:
-        return next(self.feeds, None)
-
-
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The exporter and the quantiser give advice that is meant for their own developers."""
     logging.disable(logging.WARNING)
     # Without a root handler, the quantiser's `logging.info` would install one that stays.

@@ -22,11 +22,12 @@ from lesionseg.nets.store import load_network, save_network
 from lesionseg.parallel import map_on_cores
 from lesionseg.training.calibrate import FEWEST_CASES, fit_thresholds
 from lesionseg.training.config import model_settings
-from lesionseg.training.export import quantise_encoder, save_model, to_onnx
+from lesionseg.training.export import save_model, to_onnx
 from lesionseg.training.module import Training
 from lesionseg.training.novelty import Novelty, fit_novelty
 from lesionseg.training.parents import Parent
 from lesionseg.training.plots import write_curves, write_samples
+from lesionseg.training.quantise import quantise_encoder
 from lesionseg.training.samples import AugmentedSamples
 
 log = logging.getLogger(__name__)

@@ -10,6 +10,8 @@ from PIL import Image
 
 from lesionseg import LesionsegError, Segmenter
 from lesionseg.datasets.drawn import draw_lesion
+from lesionseg.geometry import bounding_box
+from lesionseg.images.photos import from_array
 from lesionseg.inference.model_file import Thresholds
 from lesionseg.inference.regions import tidy
 from lesionseg.inference.status import Evidence, judge
@@ -33,6 +35,11 @@ def test_a_box_picks_one_of_two_lesions(segmenter):
     y, x = np.nonzero(MASK)
     mask = segmenter.segment(twins, box=(x.min(), y.min(), x.max(), y.max())).mask
     assert dice(mask, np.hstack([MASK, np.zeros_like(MASK)])) > 0.9
+
+
+def test_a_box_does_not_make_a_photo_unfamiliar(segmenter):
+    photo = from_array(IMAGE)
+    assert segmenter.examine(photo, bounding_box(MASK)).novelty == segmenter.examine(photo).novelty
 
 
 def test_plain_skin_has_no_outline_unless_a_box_insists(segmenter):
