@@ -5,8 +5,8 @@ import numpy as np
 
 from lesionseg.geometry import Logits
 
-SURE = 2.2
-"""The logit of probability 0.9."""
+SURE = 4.0
+"""The logit of probability 0.98."""
 SMALLEST_SHARE = 0.05
 """A second region smaller than this share of the largest is a speck, not a lesion."""
 
@@ -33,5 +33,5 @@ def tidy(logits: Logits, single: bool) -> tuple[Logits, int]:
 
 
 def sharpness(logits: Logits) -> float:
-    """Area(p > 0.9) / area(p > 0.1): near 1 when the network knows where the border is."""
+    """Area(p > 0.98) / area(p > 0.02): near 1 when the network knows where the border is."""
     return int(np.count_nonzero(logits > SURE)) / max(int(np.count_nonzero(logits > -SURE)), 1)

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -17,7 +18,7 @@ from lesionseg.evaluation.metrics import count_pixels
 from lesionseg.geometry import to_photo_size
 from lesionseg.inference.model_file import MODEL_FILE, WEIGHTS_FILE, ModelInfo, Thresholds
 from lesionseg.inference.segmenter import Segmenter
-from lesionseg.inference.status import Evidence
+from lesionseg.inference.status import Evidence, judge
 from lesionseg.nets.store import load_network, save_network
 from lesionseg.parallel import map_on_cores
 from lesionseg.training.calibrate import FEWEST_CASES, fit_thresholds
@@ -49,16 +50,18 @@ def finish(
     # Exported from the file, so that the two files of a model hold the very same weights.
     network, _ = load_network(out / WEIGHTS_FILE)
 
-    has_lesion = [bool(case.coverage.any()) for case in data.val]
-    enough = sum(has_lesion) >= FEWEST_CASES
+    enough = sum(bool(case.coverage.any()) for case in data.val) >= FEWEST_CASES
     novelty = _novelty_of(start) if start and not enough else fit_novelty(network, data.train)
     seen = {mark for case in data.train + data.val for mark in case.fingerprints}
     seen.update(*(parent.info.seen for parent in parents))
-    info = ModelInfo(config.model.name, network.size, names, sorted(seen))
+    thresholds = start.info.thresholds if start else Thresholds()
+    info = ModelInfo(config.model.name, network.size, names, sorted(seen), thresholds)
+    if not enough:
+        source = "the starting model's" if start else "the defaults"
+        log.info("Under %d validation lesions: the thresholds are %s.", FEWEST_CASES, source)
 
-    graph = to_onnx(network, novelty)
-    dice, evidence = _validate(graph, info, data.val)
-    if any(has_lesion) and max(e.peak for e in evidence) < 0:
+    model = _validate(to_onnx(network, novelty), info, data.val, fit=enough)
+    if any(case.coverage.any() for case in data.val) and max(e.peak for e in model.evidence) < 0:
         problem = "The model outlines nothing on any validation photo"
         if training.global_step > TRIAL_STEPS:
             raise LesionsegError(f"{problem}. Check the masks, or change optimiser.algorithm.lr.")
@@ -66,44 +69,49 @@ def finish(
     # A few cases cannot show a loss as small as the budget, so such a model stays in float.
     if config.quantise and enough and hasattr(network, "encoder"):
         samples = AugmentedSamples(data.train, network.size, config.augmentation)
-        small = quantise_encoder(graph, (samples[i * len(data.train) // 64, i] for i in range(64)))
-        small_dice, small_evidence = _validate(small, info, data.val)
-        log.info("Validation Dice is %.4f in float32 and %.4f in INT8.", dice, small_dice)
-        if dice - small_dice <= QUANTISATION_BUDGET:
-            graph, dice, evidence = small, small_dice, small_evidence
-            info = replace(info, precision="int8")
+        ranging = (samples[i * len(data.train) // 64, i] for i in range(64))
+        graph = quantise_encoder(model.graph, ranging)
+        small = _validate(graph, replace(info, precision="int8"), data.val, fit=True)
+        log.info("Validation Dice is %.4f in float32 and %.4f in INT8.", model.dice, small.dice)
+        if model.dice - small.dice <= QUANTISATION_BUDGET:
+            model = small
 
-    if enough:
-        thresholds = fit_thresholds(
-            [e for e, real in zip(evidence, has_lesion, strict=True) if real]
-        )
-    else:
-        thresholds = start.info.thresholds if start else Thresholds()
-        source = "the starting model's" if start else "the defaults"
-        log.info("Under %d validation lesions: the thresholds are %s.", FEWEST_CASES, source)
-    write_samples(data.val, evidence, out / "samples.png")
-    save_model(graph, replace(info, thresholds=thresholds), out / MODEL_FILE)
+    write_samples(data.val, model.evidence, out / "samples.png")
+    save_model(model.graph, model.info, out / MODEL_FILE)
     log.info(
-        "Per-image Dice on %d validation cases: %.4f (%s).", len(data.val), dice, info.precision
+        "Per-image Dice on %d validation cases: %.4f (%s).",
+        *(len(data.val), model.dice, model.info.precision),
     )
 
 
+class _Validated(NamedTuple):
+    graph: onnx.ModelProto
+    info: ModelInfo
+    evidence: Sequence[Evidence]
+    dice: float
+
+
 def _validate(
-    graph: onnx.ModelProto, info: ModelInfo, cases: Sequence[Reduced]
-) -> tuple[float, list[Evidence]]:
-    """The mean Dice at native size, through the `Segmenter` that users run."""
+    graph: onnx.ModelProto, info: ModelInfo, cases: Sequence[Reduced], fit: bool
+) -> _Validated:
+    """Score at native size with the `Segmenter` that users run, after fitting its thresholds."""
     with tempfile.TemporaryDirectory() as scratch:
         save_model(graph, info, Path(scratch, MODEL_FILE))
         segmenter = Segmenter(scratch, threads=1)
 
-    def score(case: Reduced) -> tuple[float, Evidence]:
+    def examine(case: Reduced) -> tuple[Evidence, float, bool]:
         photo, reference = read_case(case.case)
         evidence = segmenter.examine(photo)
-        mask = to_photo_size(evidence.logits, photo.size) & (evidence.peak > 0)
-        return count_pixels(mask, reference).dice, evidence
+        mask = to_photo_size(evidence.logits, photo.size)
+        return evidence, count_pixels(mask, reference).dice, not reference.any()
 
-    dices, evidence = zip(*map_on_cores(score, cases), strict=True)
-    return float(np.mean(dices)), list(evidence)
+    evidence, dices, bare = zip(*map_on_cores(examine, cases), strict=True)
+    if fit:
+        lesions = [e for e, is_bare in zip(evidence, bare, strict=True) if not is_bare]
+        info = replace(info, thresholds=fit_thresholds(lesions))
+    # An empty mask scores 1 on bare skin, and 0 on a lesion.
+    empty = [judge(e, info.thresholds)[0] == "no_lesion" for e in evidence]
+    return _Validated(graph, info, evidence, float(np.where(empty, bare, dices).mean()))
 
 
 def _novelty_of(parent: Parent) -> Novelty:

@@ -62,7 +62,7 @@ def test_enough_validation_cases_fit_the_thresholds_and_try_int8(trained, tmp_pa
     model = Segmenter(out)
     confidences = [model.segment(path).confidence for path in (data / "val" / "images").iterdir()]
     flagged = np.less(confidences, model.info.thresholds.review_confidence).mean()
-    assert flagged == pytest.approx(0.2, abs=0.06)
+    assert flagged == pytest.approx(0.24, abs=0.06)
 
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
