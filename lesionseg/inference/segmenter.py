@@ -31,7 +31,7 @@ from lesionseg.inference.status import Evidence, judge
 from lesionseg.measure import Measurements, Scale, measure, scale_for
 from lesionseg.parallel import usable_cores
 
-SECOND_LOOK = 0.55
+SECOND_LOOK = 0.5
 """A first outline with less confidence than this is averaged with those of the flipped photo."""
 FLIPS = (0, 1, (0, 1))
 CLOSE_UP = 3

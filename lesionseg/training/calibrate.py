@@ -12,8 +12,8 @@ FEWEST_CASES = 30
 REVIEW_SHARE = 0.24
 NOVELTY_MARGIN = 1.5
 PEAK_MARGIN = 0.5
-HIGHEST_BARE_PEAK = 3.5
-"""The logit of probability 0.97. However plain the validation lesions are, others are fainter."""
+HIGHEST_BARE_PEAK = 4.0
+"""The logit of probability 0.98. However plain the validation lesions are, others are fainter."""
 
 
 def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:
