@@ -2,7 +2,7 @@
 # What --from uses by default: small steps, so that a few cases do not undo what the model knows.
 optimiser:
   algorithm:
-    lr: 1.0e-4
+    lr: 2.0e-5
   freeze_statistics: true
 trainer:
   batch_size: 8

@@ -21,7 +21,7 @@ class Thresholds:
     """Where a result stops being `ok`. The defaults serve a model with too few validation cases."""
 
     review_confidence: float = 0.5
-    """A lower confidence is probably a poor outline."""
+    """A confidence this low is probably a poor outline."""
     review_novelty: float = 3.0
     """A picture farther than this from the training photos is unfamiliar."""
     no_lesion_peak: float = -2.0

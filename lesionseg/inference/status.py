@@ -30,7 +30,7 @@ def judge(evidence: Evidence, thresholds: Thresholds) -> tuple[str, str]:
         return "no_lesion", " ".join([warning, *reasons])
     if evidence.peak < 0:
         reasons.append("The lesion is too faint for the model, and this outline is a guess.")
-    elif evidence.confidence < thresholds.review_confidence:
+    elif evidence.confidence <= thresholds.review_confidence:
         reasons.append("The model is unsure where the border is.")
     if evidence.lesions > 1:
         reasons.append(

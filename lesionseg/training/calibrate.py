@@ -1,6 +1,7 @@
 """Fitting the thresholds of `review` and `no_lesion` on a run's validation cases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,11 @@ NOVELTY_MARGIN = 1.5
 PEAK_MARGIN = 0.5
 HIGHEST_BARE_PEAK = 4.0
 """The logit of probability 0.98. However plain the validation lesions are, others are fainter."""
+
+
+def inherit_thresholds(start: Thresholds) -> Thresholds:
+    """Fine-tuning lowers the peaks of faint lesions, and too few cases cannot show how far."""
+    return replace(start, no_lesion_peak=min(start.no_lesion_peak, Thresholds.no_lesion_peak))
 
 
 def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:

@@ -21,7 +21,7 @@ from lesionseg.inference.segmenter import Segmenter
 from lesionseg.inference.status import Evidence, judge
 from lesionseg.nets.store import load_network, save_network
 from lesionseg.parallel import map_on_cores
-from lesionseg.training.calibrate import FEWEST_CASES, fit_thresholds
+from lesionseg.training.calibrate import FEWEST_CASES, fit_thresholds, inherit_thresholds
 from lesionseg.training.config import model_settings
 from lesionseg.training.export import save_model, to_onnx
 from lesionseg.training.module import Training
@@ -54,7 +54,7 @@ def finish(
     novelty = _novelty_of(start) if start and not enough else fit_novelty(network, data.train)
     seen = {mark for case in data.train + data.val for mark in case.fingerprints}
     seen.update(*(parent.info.seen for parent in parents))
-    thresholds = start.info.thresholds if start else Thresholds()
+    thresholds = inherit_thresholds(start.info.thresholds) if start else Thresholds()
     info = ModelInfo(config.model.name, network.size, names, sorted(seen), thresholds)
     if not enough:
         source = "the starting model's" if start else "the defaults"

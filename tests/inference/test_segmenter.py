@@ -100,7 +100,7 @@ def test_tidying_fills_holes_drops_specks_and_keeps_a_second_lesion():
     ("change", "status", "words"),
     [
         ({}, "ok", "clear border"),
-        ({"confidence": 0.2}, "review", "unsure"),
+        ({"confidence": 0.5}, "review", "unsure"),
         ({"novelty": 9}, "review", "does not look like"),
         ({"lesions": 2}, "review", "2 separate areas"),
         ({"peak": -0.5}, "review", "faint"),

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,14 +51,14 @@ def test_a_multirun_fine_tunes_under_a_teacher_and_inherits(trained, tmp_path):
     assert run("train", data, "--out", out, *options, "loss.teacher_share=0,0.7") == 0
     assert rows(out / "0" / "history.csv") != rows(out / "1" / "history.csv")
     tuned, builtin = Segmenter(out / "1").info, Segmenter().info
-    assert tuned.thresholds == builtin.thresholds
+    assert tuned.thresholds == replace(builtin.thresholds, no_lesion_peak=-2)
     assert set(tuned.seen) >= {*builtin.seen, *Segmenter(trained).info.seen}
 
 
-def test_enough_validation_cases_fit_the_thresholds_and_try_int8(trained, tmp_path):
+def test_enough_validation_cases_fit_the_thresholds_and_try_int8(tmp_path):
     data, out = tmp_path / "data", tmp_path / "run"
     write_drawn_set(data, {"train": 16, "val": 40})
-    assert run("train", data, "--out", out, "--from", trained, "trainer.max_epochs=1") == 0
+    assert run("train", data, "--out", out, "--from", "builtin", "trainer.max_epochs=1") == 0
     assert "in INT8" in (out / "train.log").read_text()
     model = Segmenter(out)
     confidences = [model.segment(path).confidence for path in (data / "val" / "images").iterdir()]
