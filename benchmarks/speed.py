@@ -15,6 +15,7 @@ from pathlib import Path
 
 from harness import LESIONSEG, copies, heading, row, timed
 
+REPEATS = 3
 BASELINE = Path(__file__).with_name("baseline")
 isic2016, fullsize, work = map(Path, sys.argv[1:4])
 weights, out = work / "unet.pt", work / "out"
@@ -68,9 +69,11 @@ def prediction():
     many, one = copies(photos, 96, work / "many"), copies([typical], 1, work / "one")
 
     def both(folder, *options):
-        theirs = timed(BASELINE / "unet.py", "predict", weights, folder, out, repeats=3, clear=out)
+        theirs = timed(
+            BASELINE / "unet.py", "predict", weights, folder, out, repeats=REPEATS, clear=out
+        )
         ours = (*LESIONSEG, "predict", folder, "--out", out)
-        return theirs, *(timed(*ours, *more, repeats=3, clear=out) for more in options)
+        return theirs, *(timed(*ours, *more, repeats=REPEATS, clear=out) for more in options)
 
     for name, folder in (("96 photos", many), ("One photo, cold", one)):
         theirs, masks, everything = both(folder, ["--masks-only"], [])
@@ -92,9 +95,19 @@ def prediction():
 def scoring():
     masks = work / "predicted"
     timed(*LESIONSEG, "predict", fullsize / "images", "--masks-only", "--out", masks, clear=masks)
-    theirs = timed(BASELINE / "monai_scores.py", fullsize / "masks", masks / "masks", repeats=3)
+    theirs = timed(
+        BASELINE / "monai_scores.py", fullsize / "masks", masks / "masks", repeats=REPEATS
+    )
     ours = timed(
-        *LESIONSEG, "evaluate", fullsize, "--predictions", masks, "--out", out, repeats=3, clear=out
+        *LESIONSEG,
+        "evaluate",
+        fullsize,
+        "--predictions",
+        masks,
+        "--out",
+        out,
+        repeats=REPEATS,
+        clear=out,
     )
     compare("Scoring full-size masks, against MONAI", theirs, ours)
 

@@ -1,13 +1,15 @@
 """Reading masks in every encoding that people use, and writing them in one."""
 
+import struct
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
+from isal import isal_zlib
 
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Array, Mask, to_grey
+from lesionseg.geometry import Array, Mask
 from lesionseg.images.decoding import open_picture, orientation_of, turn_upright
 
 
@@ -33,9 +35,19 @@ def read_mask(path: Path) -> Mask:
 
 def encode_mask(mask: Mask) -> bytes:
     """An 8-bit grey PNG of 0 and 255, as the ISIC scorer wants."""
-    # A mask is long runs of one value, which a filter only breaks up at some cost.
-    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
-    return cv2.imencode(".png", to_grey(mask), options)[1].tobytes()
+    # Put together here because libpng's zlib takes four times as long: a sixth of a photo's time.
+    height, width = mask.shape
+    rows = np.zeros((height, 1 + width), np.uint8)  # Each begins with its filter, 0 for none.
+    np.negative(mask.view(np.uint8), out=rows[:, 1:])
+    chunks = (
+        b"IHDR" + struct.pack(">IIB4x", width, height, 8),
+        b"IDAT" + isal_zlib.compress(rows.data, 1),
+        b"IEND",
+    )
+    framed = (
+        struct.pack(">I", len(c) - 4) + c + struct.pack(">I", isal_zlib.crc32(c)) for c in chunks
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 def decode_mask(png: bytes) -> Mask:
