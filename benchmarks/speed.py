@@ -43,6 +43,8 @@ def training():
     autocast = timed(*script, 15, "autocast")
     target = float(re.search(r'"dice": ([\d.]+)', autocast.output)[1])
 
+    row(f"(baseline: Dice {target:.4f})", f"{autocast.seconds:.0f} s", "", "", "")
+
     os.environ["LESIONSEG_CACHE"] = str(out / ".cache")  # Cleared with it, so that it starts cold.
     for epochs in (10, 20, 40):
         ours = timed(
@@ -50,7 +52,7 @@ def training():
         )
         dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])
         row(
-            f"(ours in {epochs} epochs: Dice {dice:.4f}, baseline {target:.4f})",
+            f"(ours in {epochs} epochs: Dice {dice:.4f})",
             "",
             f"{ours.seconds:.0f} s",
             "",

@@ -3,9 +3,10 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,10 @@ class Entry:
     revision: int = 0
     """Counts the saves, so that a change made to an outdated state can be refused."""
 
+    def wanting(self, products: Iterable[str]) -> "Entry":
+        """Products only add up, so that none is left behind when the outline changes."""
+        return replace(self, products=tuple(sorted({*self.products, *products})))
+
     @property
     def decision(self) -> str | None:
         return self.review.decision if self.review else None
@@ -88,6 +93,10 @@ class Entry:
     @property
     def has_mask(self) -> bool:
         return self.status != "error" and self.decision != "rejected"
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def find_results(folder: Path) -> Path | None:

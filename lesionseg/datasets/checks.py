@@ -7,14 +7,14 @@ from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Image, Mask, resize, resize_mask, size_of, size_text
 from lesionseg.images.decoding import turn_upright
 from lesionseg.images.masks import read_mask
-from lesionseg.images.photos import Photo, read_photo
+from lesionseg.images.photos import VIEW_SIDE, Photo, read_photo
 
 
-def read_case(case: Case) -> tuple[Photo, Mask]:
+def read_case(case: Case, side: int = VIEW_SIDE) -> tuple[Photo, Mask]:
     """The photo and its full-size mask. One error names the faults of both files."""
     problems = []
     try:
-        photo = read_photo(case.image)
+        photo = read_photo(case.image, side)
     except LesionsegError as error:
         problems.append(str(error))
     try:

@@ -1,8 +1,11 @@
 """Finding pictures in folders as people really keep them."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+
+log = logging.getLogger(__name__)
 
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp"}
 PICTURE_SUFFIXES |= {".heic", ".heif", ".dcm", ".dicom"}
@@ -39,7 +42,9 @@ def find_pictures(root: Path, skip: Callable[[Path], bool] = lambda _: False) ->
         files = (folder / name for name, is_dir in entries if not is_dir)
         yield from filter(_is_picture, files)
         for child in (folder / name for name, is_dir in entries if is_dir):
-            if (real := child.resolve()) not in ancestors and not skip(child):
+            if not os.access(child, os.R_OK | os.X_OK):  # As on most memory cards and drives.
+                log.warning("The folder %s may not be read, and is passed over.", child.name)
+            elif (real := child.resolve()) not in ancestors and not skip(child):
                 yield from below(child, ancestors | {real})
 
     return below(root, frozenset({root.resolve()}))

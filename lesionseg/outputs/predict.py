@@ -6,24 +6,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock
 
 from lesionseg.errors import LesionsegError
-from lesionseg.images.masks import decode_mask, encode_mask
-from lesionseg.images.photos import read_photo
+from lesionseg.images.masks import encode_mask
 from lesionseg.inference.model_file import BUILTIN
 from lesionseg.inference.segmenter import Segmenter
-from lesionseg.measure import GIVEN, RULER, measure, scale_for
+from lesionseg.measure import GIVEN, RULER, scale_for
 from lesionseg.outputs.folder import Outdated, OutputFolder
 from lesionseg.outputs.inputs import Input, find_inputs, identify
-from lesionseg.outputs.products import make_products
+from lesionseg.outputs.products import complete, make_products
 from lesionseg.outputs.summaries import write_summaries
 from lesionseg.outputs.wording import verdict
 from lesionseg.parallel import map_on_cores, with_progress
-from lesionseg.record import Entry
+from lesionseg.record import Entry, now
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ def outline_all(
 def _bring_up_to_date(
     entry: Entry, folder: OutputFolder, segmenter: Segmenter, options: Options
 ) -> Entry:
-    entry = replace(entry, products=tuple(sorted({*entry.products, *options.products})))
+    entry = entry.wanting(options.products)
     given = entry.scale.x_mm if entry.scale and entry.scale.source == GIVEN else None
     try:
         if entry.review:
@@ -132,22 +130,6 @@ def _rescale(entry: Entry, folder: OutputFolder, options: Options) -> Entry:
     entry = replace(entry, scale=scale_for(None, options.mm_per_pixel), measurements=None)
     change = now(), "scale given to predict", folder.mask_png(entry)
     return complete(folder.replace(entry, {}, change), folder)
-
-
-def complete(entry: Entry, folder: OutputFolder) -> Entry:
-    """Write the files that a case lacks, from its stored outline."""
-    files = {}
-    if missing := folder.missing(entry):
-        source, mask_png = folder.unchanged_photo(entry), folder.mask_png(entry)
-        photo, mask = read_photo(source), decode_mask(mask_png)
-        entry = replace(entry, measurements=measure(mask, photo.image, entry.scale))
-        files = {entry.mask_file: mask_png} | make_products(missing, entry, photo, mask, source)
-    folder.add(entry, files)
-    return entry
-
-
-def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def _forget_vanished_errors(folder: OutputFolder) -> None:

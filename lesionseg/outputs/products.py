@@ -1,12 +1,15 @@
 """The files of one case."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from lesionseg.geometry import Mask
+from lesionseg.images.masks import decode_mask
 from lesionseg.images.overlay import draw_overlay
-from lesionseg.images.photos import Photo, encode_jpeg
-from lesionseg.outputs.folder import DICOM_FILES, product_file
+from lesionseg.images.photos import Photo, encode_jpeg, read_photo
+from lesionseg.measure import measure
+from lesionseg.outputs.folder import DICOM_FILES, OutputFolder, product_file
 from lesionseg.record import Entry
 
 
@@ -29,3 +32,15 @@ def make_products(
         for kind, content in make_dicom(entry, mask, source).items():
             files[DICOM_FILES[kind].format(entry.name)] = content
     return files
+
+
+def complete(entry: Entry, folder: OutputFolder) -> Entry:
+    """Write the files that a case lacks, from its stored outline."""
+    files = {}
+    if missing := folder.missing(entry):
+        source, mask_png = folder.unchanged_photo(entry), folder.mask_png(entry)
+        photo, mask = read_photo(source), decode_mask(mask_png)
+        entry = replace(entry, measurements=measure(mask, photo.image, entry.scale))
+        files = {entry.mask_file: mask_png} | make_products(missing, entry, photo, mask, source)
+    folder.add(entry, files)
+    return entry

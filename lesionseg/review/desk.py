@@ -15,9 +15,8 @@ from lesionseg.inference.segmenter import Segmenter
 from lesionseg.measure import measure
 from lesionseg.outputs import wording
 from lesionseg.outputs.folder import Outdated, OutputFolder
-from lesionseg.outputs.predict import now
 from lesionseg.outputs.products import make_products
-from lesionseg.record import Entry, Review
+from lesionseg.record import Entry, Review, now
 from lesionseg.review.edits import Decide, DrawBox, Edit, Ruler, Stroke
 
 ZOOM_SIDE = 1600
@@ -75,7 +74,7 @@ class Desk:
         if entry.status == "error":
             raise LesionsegError(f"There is nothing to review: {entry.reason}")
         changed, mask, action = self._edited(entry, edit)
-        changed = replace(changed, products=tuple(sorted({*entry.products, "overlay"})))
+        changed = changed.wanting([*entry.products, "overlay"])
         mask_png, files = encode_mask(mask), {}
         if changed.has_mask:
             photo = self._photo(entry)

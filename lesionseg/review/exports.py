@@ -3,11 +3,10 @@
 import logging
 import threading
 from collections.abc import Collection
-from dataclasses import replace
 
 from lesionseg.errors import LesionsegError
 from lesionseg.outputs.folder import Outdated, OutputFolder
-from lesionseg.outputs.predict import complete
+from lesionseg.outputs.products import complete
 from lesionseg.outputs.summaries import write_summaries
 from lesionseg.parallel import map_on_cores
 from lesionseg.record import Entry
@@ -45,10 +44,7 @@ class Exports:
 
         def work(entry: Entry) -> str | None:
             try:
-                complete(
-                    replace(entry, products=tuple(sorted({*entry.products, *products}))),
-                    self.folder,
-                )
+                complete(entry.wanting(products), self.folder)
             except Outdated:
                 pass  # Edited meanwhile, which has asked for another round.
             except LesionsegError as error:

@@ -16,6 +16,7 @@ from lesionseg.datasets.checks import read_case
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import count_pixels
 from lesionseg.geometry import to_photo_size
+from lesionseg.images.photos import FULL_SIZE, VIEW_SIDE
 from lesionseg.inference.model_file import MODEL_FILE, WEIGHTS_FILE, ModelInfo, Thresholds
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.inference.status import Evidence, judge
@@ -34,7 +35,7 @@ from lesionseg.training.samples import AugmentedSamples
 log = logging.getLogger(__name__)
 
 QUANTISATION_BUDGET = 0.001
-"""The most validation Dice that INT8 may cost."""
+"""The most validation Dice that INT8 and reduced decoding together may cost."""
 TRIAL_STEPS = 20
 """A run this short only tries out the pipeline, so it is exported whatever it predicts."""
 
@@ -60,7 +61,7 @@ def finish(
         source = "the starting model's" if start else "the defaults"
         log.info("Under %d validation lesions: the thresholds are %s.", FEWEST_CASES, source)
 
-    model = _validate(to_onnx(network, novelty), info, data.val, fit=enough)
+    model = _validate(to_onnx(network, novelty), info, data.val, enough, FULL_SIZE)
     if any(case.coverage.any() for case in data.val) and max(e.peak for e in model.evidence) < 0:
         problem = "The model outlines nothing on any validation photo"
         if training.global_step > TRIAL_STEPS:
@@ -71,7 +72,7 @@ def finish(
         samples = AugmentedSamples(data.train, network.size, config.augmentation)
         ranging = (samples[i * len(data.train) // 64, i] for i in range(64))
         graph = quantise_encoder(model.graph, ranging)
-        small = _validate(graph, replace(info, precision="int8"), data.val, fit=True)
+        small = _validate(graph, replace(info, precision="int8"), data.val, enough, VIEW_SIDE)
         log.info("Validation Dice is %.4f in float32 and %.4f in INT8.", model.dice, small.dice)
         if model.dice - small.dice <= QUANTISATION_BUDGET:
             model = small
@@ -92,7 +93,7 @@ class _Validated(NamedTuple):
 
 
 def _validate(
-    graph: onnx.ModelProto, info: ModelInfo, cases: Sequence[Reduced], fit: bool
+    graph: onnx.ModelProto, info: ModelInfo, cases: Sequence[Reduced], fit: bool, side: int
 ) -> _Validated:
     """Score at native size with the `Segmenter` that users run, after fitting its thresholds."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -100,7 +101,7 @@ def _validate(
         segmenter = Segmenter(scratch, threads=1)
 
     def examine(case: Reduced) -> tuple[Evidence, float, bool]:
-        photo, reference = read_case(case.case)
+        photo, reference = read_case(case.case, side)
         evidence = segmenter.examine(photo)
         mask = to_photo_size(evidence.logits, photo.size)
         return evidence, count_pixels(mask, reference).dice, not reference.any()
