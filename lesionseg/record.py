@@ -21,10 +21,10 @@ DEFAULT_FOLDER = "results"
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE IF NOT EXISTS cases (
-    name TEXT PRIMARY KEY, folded TEXT UNIQUE, photo TEXT, photo_hash TEXT, urgency REAL, state TEXT
+    name TEXT PRIMARY KEY, folded TEXT UNIQUE, photo TEXT, content TEXT, urgency REAL, state TEXT
 );
 CREATE INDEX IF NOT EXISTS by_photo ON cases (photo);
-CREATE INDEX IF NOT EXISTS by_hash ON cases (photo_hash);
+CREATE INDEX IF NOT EXISTS by_content ON cases (content);
 CREATE TABLE IF NOT EXISTS history (
     name TEXT, revision INTEGER, time TEXT, action TEXT, state TEXT, mask BLOB,
     PRIMARY KEY (name, revision)
@@ -153,8 +153,9 @@ class Record:
     def of_photo(self, photo: str) -> list[Entry]:
         return self._entries("WHERE photo = ? ORDER BY rowid", json.dumps(photo))
 
-    def with_hash(self, photo_hash: str) -> list[Entry]:
-        return self._entries("WHERE photo_hash = ? ORDER BY rowid", photo_hash)
+    def with_content(self, photo_hash: str, image: str) -> list[Entry]:
+        """The cases of one picture under one name, wherever it lay."""
+        return self._entries("WHERE content = ? ORDER BY rowid", json.dumps([photo_hash, image]))
 
     def entries(self, urgent_first: bool = False) -> Iterator[Entry]:
         """Every case, by name unless `urgent_first`. Read in batches, so memory stays flat."""
@@ -169,7 +170,8 @@ class Record:
         self._query(
             "REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?)",
             *map(json.dumps, (entry.name, entry.name.casefold(), entry.photo)),
-            *(entry.photo_hash, _urgency(entry), json.dumps(entry, default=vars)),
+            json.dumps([entry.photo_hash, entry.image]),
+            *(_urgency(entry), json.dumps(entry, default=vars)),
         )
 
     def remove(self, name: str) -> None:

@@ -56,7 +56,7 @@ def identify(inputs: Iterator[Input], folder: OutputFolder) -> Iterator[Entry]:
         known = next((e.photo_hash for e in earlier if e.photo_stamp == stamp), None)
         content = stamp and (known or file_hash(path))
 
-        moved = [e for e in folder.record.with_hash(content) if content and e.image == image]
+        moved = folder.record.with_content(content, image) if content else []
         same = (e for e in earlier + moved if e.photo_hash == content)
         # A reviewed outline belongs to the picture that was reviewed, so a changed one starts anew.
         changed = (replace(e, model_hash="") for e in earlier if e.review is None)
