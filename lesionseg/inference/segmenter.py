@@ -68,7 +68,7 @@ class Segmenter:
 
     def __init__(self, model: str | os.PathLike[str] = BUILTIN, threads: int | None = None) -> None:
         self.path = find_model(model if isinstance(model, str) else Path(model))
-        # The network is too small to gain from more than four threads.
+        # Its many small operations would leave more threads than four waiting.
         self._session, self.info = open_model(self.path, threads or min(usable_cores(), 4))
 
     @cached_property
