@@ -28,13 +28,18 @@ def read_case(case: Case, side: int = VIEW_SIDE) -> tuple[Photo, Mask]:
     return photo, mask
 
 
+def wrong_size(photo: Photo, mask: Mask) -> str:
+    """What to say after the name of a mask that is not its photo's size."""
+    return (
+        f"is {size_text(size_of(mask))} but its image is {size_text(photo.size)}. "
+        "Export the mask again at the image's size."
+    )
+
+
 def _fault(photo: Photo, mask: Mask) -> str | None:
     fits = size_of(mask) == photo.size
     if not fits and not (photo.orientation >= 5 and mask.shape == photo.size):
-        return (
-            f"is {size_text(size_of(mask))} but its image is {size_text(photo.size)}. "
-            "Export the mask again at the image's size."
-        )
+        return wrong_size(photo, mask)
     if not fits or _fits_stored_pixels(photo, mask):
         return (
             f"is turned against its image, which has EXIF orientation {photo.orientation}. "

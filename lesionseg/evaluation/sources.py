@@ -1,7 +1,7 @@
 """Where the masks to be scored come from: a model, or a folder of anyone's predictions."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lesionseg.datasets.cases import Case
+from lesionseg.datasets.checks import wrong_size
 from lesionseg.datasets.layouts import mask_id
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Mask, bounding_box, size_of, size_text
+from lesionseg.geometry import Mask, bounding_box, size_of
 from lesionseg.images.finding import find_pictures
 from lesionseg.images.masks import read_mask
 from lesionseg.images.photos import Photo
@@ -62,9 +63,7 @@ class FolderSource:
                 self._by_id["/".join(parts)].append(path)
                 for start in range(len(parts)):
                     self._by_ending["/".join(parts[start:])].append(path)
-        self._stems: dict[str, int] = defaultdict(int)
-        for case in cases:
-            self._stems[case.image.stem.casefold()] += 1
+        self._stems = Counter(case.image.stem.casefold() for case in cases)
         if not any(map(self._candidates, cases)):
             raise LesionsegError(
                 f"No mask in {folder} is named after a case, as {cases[0].id}_segmentation.png is."
@@ -87,8 +86,5 @@ class FolderSource:
             raise LesionsegError(f"{case.id} has {len(paths) or 'no'} predicted masks.")
         mask = read_mask(paths[0])
         if size_of(mask) != photo.size:
-            raise LesionsegError(
-                f"{paths[0].name} is {size_text(size_of(mask))} but its image is "
-                f"{size_text(photo.size)}. Export the mask again at the image's size."
-            )
+            raise LesionsegError(f"{paths[0].name} {wrong_size(photo, mask)}")
         return mask

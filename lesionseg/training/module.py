@@ -33,7 +33,7 @@ class Training(L.LightningModule):
         self.data, self.config = data, config
         self.loss = instantiate(config.loss, _convert_="all")
         self.history: list[dict[str, float]] = []
-        self._to_compile = config.trainer.get("compile", False)
+        self._to_compile = config.trainer.compile
         self._losses: list[Tensor] = []
         self._dices: list[Tensor] = []
 
