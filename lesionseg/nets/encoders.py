@@ -1,4 +1,4 @@
-"""Encoders from segmentation-models-pytorch, with their ImageNet weights."""
+"""Encoders from segmentation-models-pytorch and timm, with their pretrained weights."""
 
 from collections.abc import Callable
 from typing import TypeVar

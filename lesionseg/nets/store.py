@@ -12,7 +12,9 @@ from lesionseg.errors import LesionsegError, check_format
 from lesionseg.files import write_file
 from lesionseg.nets.baselines import DynUNet, SmpNetwork
 from lesionseg.nets.network import Network
+from lesionseg.nets.perceptron import Perceptron
 from lesionseg.nets.rmmlp import RMMLP
+from lesionseg.nets.vit import ViT
 
 WEIGHTS_VERSION = 1
 
@@ -21,6 +23,8 @@ NETWORKS: dict[str, Callable[..., Network]] = {
     "rmmlp": RMMLP,
     "smp": SmpNetwork,
     "dynunet": DynUNet,
+    "vit": ViT,
+    "perceptron": Perceptron,
 }
 
 

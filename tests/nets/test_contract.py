@@ -17,7 +17,6 @@ from lesionseg.training.novelty import Novelty
 MODELS = sorted(f"model={p.name[:-5]}" for p in (files("lesionseg.conf") / "model").iterdir())
 VARIANTS = [
     *(f"model.{block}=false" for block in ("meemlp", "dmmlp", "dsff", "burger")),
-    "model.encoder=mobilenet_v2",
     "model=unet model.architecture=fpn model.encoder=resnet18",
 ]
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from lesionseg.nets.layers import conv_bn_relu
 from lesionseg.nets.network import resize_like
-from lesionseg.nets.rmmlp.layers import conv_bn_relu
 
 
 class ResidualBlock(nn.Module):

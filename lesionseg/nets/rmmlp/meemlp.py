@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from lesionseg.nets.layers import conv_bn_relu
 from lesionseg.nets.rmmlp.cbam import CBAM
-from lesionseg.nets.rmmlp.layers import conv_bn_relu
 from lesionseg.nets.rmmlp.rolling_mlp import RollingMLP
 
 

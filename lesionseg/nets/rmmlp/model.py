@@ -6,16 +6,20 @@ import segmentation_models_pytorch as smp
 from torch import Tensor, nn
 
 from lesionseg.nets.encoders import with_weights
+from lesionseg.nets.layers import conv_bn_relu
 from lesionseg.nets.network import Network, Prediction, add_box_plane, pool, resize_like
 from lesionseg.nets.rmmlp.burger import BoundaryBurger
 from lesionseg.nets.rmmlp.dmmlp import DMMLP
 from lesionseg.nets.rmmlp.dsff import DSFF
-from lesionseg.nets.rmmlp.layers import conv_bn_relu
 from lesionseg.nets.rmmlp.meemlp import MEEMLP
+from lesionseg.nets.rmmlp.mlp_mixer import MLPMixer
 
 
 class RMMLP(Network):
-    """`widths` are the channels at strides 4, 8, 16 and 32. The booleans switch blocks off."""
+    """`widths` are the channels at strides 4, 8, 16 and 32. The booleans switch blocks off.
+
+    `static_mixer` puts an MLP-Mixer block in DMMLP's place.
+    """
 
     def __init__(
         self,
@@ -31,6 +35,7 @@ class RMMLP(Network):
         dmmlp: bool = True,
         dsff: bool = True,
         burger: bool = True,
+        static_mixer: bool = False,
     ) -> None:
         super().__init__(size)
         self.encoder = with_weights(
@@ -41,7 +46,8 @@ class RMMLP(Network):
         stages = self.encoder.out_channels[-4:]
         self.reduce = nn.ModuleList(map(conv_bn_relu, stages, widths))
         self.meemlp = nn.ModuleList(MEEMLP(width, kernels, pieces) for width in fine if meemlp)
-        self.dmmlp = DMMLP(deep, size // 32) if dmmlp else nn.Identity()
+        mixer = MLPMixer if static_mixer else DMMLP
+        self.dmmlp = mixer(deep, size // 32) if dmmlp else nn.Identity()
         self.gates = nn.ModuleList(nn.Conv2d(deep, width, 1) for width in fine if dmmlp)
         self.dsff = nn.ModuleList(DSFF(widths[i + 1], widths[i], dsff) for i in range(3))
         self.side_heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in fine if dsff)

@@ -1,4 +1,4 @@
-"""The plain convolution that the blocks share."""
+"""The plain convolution that the networks share."""
 
 from torch import nn
 
