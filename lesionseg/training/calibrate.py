@@ -22,12 +22,16 @@ def inherit_thresholds(start: Thresholds) -> Thresholds:
     return replace(start, no_lesion_peak=min(start.no_lesion_peak, Thresholds.no_lesion_peak))
 
 
-def fit_thresholds(lesions: Sequence[Evidence]) -> Thresholds:
-    """`lesions` is the evidence on validation photos that do hold a lesion."""
+def fit_thresholds(lesions: Sequence[Evidence], knows_bare_skin: bool) -> Thresholds:
+    """`lesions` is the evidence on validation photos that do hold a lesion.
+
+    To a model that has never seen bare skin, a low peak means a faint lesion and nothing else.
+    """
+    highest_bare = HIGHEST_BARE_PEAK if knows_bare_skin else Thresholds.no_lesion_peak
     confidence, novelty, peak = np.array([(e.confidence, e.novelty, e.peak) for e in lesions]).T
     return Thresholds(
         review_confidence=float(np.quantile(confidence, REVIEW_SHARE)),
         review_novelty=float(np.quantile(novelty, 0.95) * NOVELTY_MARGIN),
         # Losing a real lesion is the worse error, so stay below even the faintest ones.
-        no_lesion_peak=float(min(np.quantile(peak, 0.01) - PEAK_MARGIN, HIGHEST_BARE_PEAK)),
+        no_lesion_peak=float(min(np.quantile(peak, 0.01) - PEAK_MARGIN, highest_bare)),
     )

@@ -2,8 +2,9 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +62,9 @@ def finish(
         source = "the starting model's" if start else "the defaults"
         log.info("Under %d validation lesions: the thresholds are %s.", FEWEST_CASES, source)
 
-    model = _validate(to_onnx(network, novelty), info, data.val, enough, FULL_SIZE)
+    bare = config.augmentation.bare_share > 0 or not all(c.coverage.any() for c in data.train)
+    fit = partial(fit_thresholds, knows_bare_skin=bare) if enough else lambda _: thresholds
+    model = _validate(to_onnx(network, novelty), info, data.val, fit, FULL_SIZE)
     if any(case.coverage.any() for case in data.val) and max(e.peak for e in model.evidence) < 0:
         problem = "The model outlines nothing on any validation photo"
         if training.global_step > TRIAL_STEPS:
@@ -72,7 +75,7 @@ def finish(
         samples = AugmentedSamples(data.train, network.size, config.augmentation)
         ranging = (samples[i * len(data.train) // 64, i] for i in range(64))
         graph = quantise_encoder(model.graph, ranging)
-        small = _validate(graph, replace(info, precision="int8"), data.val, enough, VIEW_SIDE)
+        small = _validate(graph, replace(info, precision="int8"), data.val, fit, VIEW_SIDE)
         log.info("Validation Dice is %.4f in float32 and %.4f in INT8.", model.dice, small.dice)
         if model.dice - small.dice <= QUANTISATION_BUDGET:
             model = small
@@ -93,7 +96,11 @@ class _Validated(NamedTuple):
 
 
 def _validate(
-    graph: onnx.ModelProto, info: ModelInfo, cases: Sequence[Reduced], fit: bool, side: int
+    graph: onnx.ModelProto,
+    info: ModelInfo,
+    cases: Sequence[Reduced],
+    fit: Callable[[list[Evidence]], Thresholds],
+    side: int,
 ) -> _Validated:
     """Score at native size with the `Segmenter` that users run, after fitting its thresholds."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -107,9 +114,8 @@ def _validate(
         return evidence, count_pixels(mask, reference).dice, not reference.any()
 
     evidence, dices, bare = zip(*map_on_cores(examine, cases), strict=True)
-    if fit:
-        lesions = [e for e, is_bare in zip(evidence, bare, strict=True) if not is_bare]
-        info = replace(info, thresholds=fit_thresholds(lesions))
+    lesions = [e for e, is_bare in zip(evidence, bare, strict=True) if not is_bare]
+    info = replace(info, thresholds=fit(lesions))
     # An empty mask scores 1 on bare skin, and 0 on a lesion.
     empty = [judge(e, info.thresholds)[0] == "no_lesion" for e in evidence]
     return _Validated(graph, info, evidence, float(np.where(empty, bare, dices).mean()))

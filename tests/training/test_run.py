@@ -55,15 +55,20 @@ def test_a_multirun_fine_tunes_under_a_teacher_and_inherits(trained, tmp_path):
     assert set(tuned.seen) >= {*builtin.seen, *Segmenter(trained).info.seen}
 
 
-def test_enough_validation_cases_fit_the_thresholds_and_try_int8(tmp_path):
+@pytest.mark.parametrize(("augmentation", "no_lesion_peak"), [("strong", 4), ("flips", -2)])
+def test_enough_validation_cases_fit_the_thresholds_and_try_int8(
+    augmentation, no_lesion_peak, tmp_path
+):
     data, out = tmp_path / "data", tmp_path / "run"
     write_drawn_set(data, {"train": 16, "val": 40})
-    assert run("train", data, "--out", out, "--from", "builtin", "trainer.max_epochs=1") == 0
+    options = ["--from", "builtin", "trainer.max_epochs=1", f"augmentation={augmentation}"]
+    assert run("train", data, "--out", out, *options) == 0
     assert "in INT8" in (out / "train.log").read_text()
     model = Segmenter(out)
     confidences = [model.segment(path).confidence for path in (data / "val" / "images").iterdir()]
     flagged = np.less(confidences, model.info.thresholds.review_confidence).mean()
     assert flagged == pytest.approx(0.24, abs=0.06)
+    assert model.info.thresholds.no_lesion_peak == no_lesion_peak
 
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
