@@ -94,7 +94,7 @@ def resize_mask(mask: Mask, size: Size) -> Mask:
 
 def to_photo_size(logits: Logits, size: Size) -> Mask:
     """Thresholding after the resize keeps the border smooth at any magnification."""
-    if min(size) < 2 * max(logits.shape):
+    if min(size) < 2 * max(logits.shape) or size[0] * size[1] < 10**6:
         return resize(logits, size) > 0
     # The same, but only round the lesion and a strip at a time: far less work and memory.
     mask = np.zeros(size[::-1], bool)

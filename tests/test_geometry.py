@@ -21,7 +21,7 @@ def test_a_mask_comes_back_from_the_network_size_in_its_place(width, height, x, 
     assert np.argwhere(back).mean(0) == pytest.approx(np.argwhere(mask).mean(0), abs=0.3)
 
 
-@given(st.integers(10, 900), st.integers(10, 900), st.integers(0, 1000), st.floats(0, 3))
+@given(st.integers(700, 2500), st.integers(700, 2500), st.integers(0, 1000), st.floats(0, 3))
 def test_the_quick_resize_of_logits_equals_the_plain_one(width, height, seed, level):
     logits = np.random.default_rng(seed).standard_normal((12, 16), np.float32) - np.float32(level)
     plain = resize(logits, (width, height))

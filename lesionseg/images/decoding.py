@@ -62,6 +62,8 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
             check_pixel_limit(picture.size, path.name)
             if picture.format == "JPEG" and not _reaches_end_marker(file):
                 raise LesionsegError(f"{path.name} is truncated. Copy it again from its source.")
+            # Between pieces, 64 kB by default, the decoder waits for the other threads' Python.
+            picture.decodermaxblock = 2**20
             yield picture
 
 

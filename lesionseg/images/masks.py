@@ -12,6 +12,9 @@ from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Array, Mask
 from lesionseg.images.decoding import open_picture, orientation_of, turn_upright
 
+STRIP_ROWS = 192
+"""A mask is compressed so many rows at a time, which fit in the CPU's cache."""
+
 
 def read_mask(path: Path) -> Mask:
     """The lesion is whatever is over half as bright as the brightest pixel, as the file shows it.
@@ -37,11 +40,15 @@ def encode_mask(mask: Mask) -> bytes:
     """An 8-bit grey PNG of 0 and 255, as the ISIC scorer wants."""
     # Put together here because libpng's zlib takes four times as long: a sixth of a photo's time.
     height, width = mask.shape
-    rows = np.zeros((height, 1 + width), np.uint8)  # Each begins with its filter, 0 for none.
-    np.negative(mask.view(np.uint8), out=rows[:, 1:])
+    rows = np.zeros((STRIP_ROWS, 1 + width), np.uint8)  # Each begins with its filter, 0 for none.
+    compressor, parts = isal_zlib.compressobj(1), []
+    for top in range(0, height, STRIP_ROWS):
+        strip = mask[top : top + STRIP_ROWS].view(np.uint8)
+        np.negative(strip, out=rows[: len(strip), 1:])
+        parts.append(compressor.compress(rows[: len(strip)].data))
     chunks = (
         b"IHDR" + struct.pack(">IIB4x", width, height, 8),
-        b"IDAT" + isal_zlib.compress(rows.data, 1),
+        b"".join([b"IDAT", *parts, compressor.flush()]),
         b"IEND",
     )
     framed = (

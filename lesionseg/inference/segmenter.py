@@ -32,8 +32,7 @@ from lesionseg.measure import Measurements, Scale, measure, scale_for
 from lesionseg.parallel import usable_cores
 
 SECOND_LOOK = 0.5
-"""A first outline with less confidence than this is averaged with those of the flipped photo."""
-FLIPS = (0, 1, (0, 1))
+"""A first outline with less confidence than this is averaged with that of the turned photo."""
 CLOSE_UP = 3
 """With a box, the network sees at most this many times the box's longer side."""
 BOX_SLACK = 0.1
@@ -123,8 +122,9 @@ class Segmenter:
         image, hint = resize(image, (side, side)), box_plane(box, side)
         logits, novelty = self._run(image, hint)
         if sharpness(logits) < SECOND_LOOK:
-            views = [np.flip(self._run(np.flip(image, a), np.flip(hint, a))[0], a) for a in FLIPS]
-            logits = np.mean([logits, *views], axis=0)
+            # One half turn scores as well on validation as all three flips.
+            turned, _ = self._run(image[::-1, ::-1], hint[::-1, ::-1])
+            logits = (logits + turned[::-1, ::-1]) / 2
         if box:
             logits = np.minimum(logits, CERTAIN * box_plane(box.grown(BOX_SLACK), side))
         peak = float(logits.max())

@@ -45,7 +45,8 @@ class OutputFolder:
         self.path = path
         self.record = Record(path)
         self._elsewhere: dict[str, Path] = {}
-        self.lock = FileLock(path / ".cases.lock")
+        # Held for a millisecond or two, so the default wait of 50 ms would leave a core idle.
+        self.lock = FileLock(path / ".cases.lock", poll_interval=0.0005)
         self.summary_lock = FileLock(path / ".summaries.lock")
 
     def close(self) -> None:
