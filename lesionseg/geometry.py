@@ -37,9 +37,14 @@ class Box(NamedTuple):
     def moved(self, x: float, y: float) -> "Box":
         return Box(self.x0 + x, self.y0 + y, self.x1 + x, self.y1 + y)
 
-    def square(self, zoom: float) -> "Box":
-        """A square about the same centre, `zoom` times as long as the longer side."""
-        half = zoom * max(self.x1 - self.x0, self.y1 - self.y0) / 2
+    @property
+    def span(self) -> float:
+        """The longer side."""
+        return max(self.x1 - self.x0, self.y1 - self.y0)
+
+    def square(self, side: float) -> "Box":
+        """A square about the same centre."""
+        half = side / 2
         return Box(-half, -half, half, half).moved((self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2)
 
     def clipped(self, size: Size) -> "Box":
@@ -138,3 +143,10 @@ def outlines(mask: Mask, holes: bool = False) -> list[Array]:
         mask[box.slices].view(np.uint8), mode, cv2.CHAIN_APPROX_NONE, offset=corner
     )
     return [contour[:, 0] for contour in sorted(found, key=cv2.contourArea, reverse=True)]
+
+
+def drawn_outlines(mask: Mask) -> list[Array]:
+    """The borders of regions and holes with few points each, between pixel edges as a `Box` is."""
+    return [
+        cv2.approxPolyDP(border, 0.7, True)[:, 0] + 0.5 for border in outlines(mask, holes=True)
+    ]

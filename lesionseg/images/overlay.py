@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionseg.geometry import Image, Mask, outlines, resize, size_of
+from lesionseg.geometry import Image, Mask, drawn_outlines, resize, size_of
 
 CYAN, YELLOW = (0, 255, 255), (255, 235, 0)
 
@@ -18,12 +18,7 @@ def draw_overlay(image: Image, mask: Mask, reference: Mask | None = None) -> Ima
         if shape is None:
             continue
         scale = np.divide(size, size_of(shape))
-        curves = [
-            (16 * ((cv2.approxPolyDP(border, 0.7, True)[:, 0] + 0.5) * scale - 0.5)).astype(
-                np.int32
-            )
-            for border in outlines(shape, holes=True)
-        ]
+        curves = [(16 * (line * scale - 0.5)).astype(np.int32) for line in drawn_outlines(shape)]
         # A bright line with a dark edge shows on the palest skin and on the darkest.
         cv2.polylines(canvas, curves, True, (0, 0, 0), 4, cv2.LINE_AA, shift=4)
         cv2.polylines(canvas, curves, True, colour, 2, cv2.LINE_AA, shift=4)

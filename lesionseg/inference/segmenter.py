@@ -103,7 +103,7 @@ class Segmenter:
         size = size_of(photo.image)
         box = box.scaled(photo.size, size)
         # A small box would span only a few of the network's pixels, so it gets a closer view.
-        rows, columns = box.square(CLOSE_UP).slices
+        rows, columns = box.square(CLOSE_UP * box.span).slices
         crop = photo.image[rows, columns]
         evidence = self._examine(crop, box.moved(-columns.start, -rows.start))
         # A hint shifts the features too, so only a plain view tells how familiar the photo is.

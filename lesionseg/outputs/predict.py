@@ -51,7 +51,7 @@ def predict(paths: Sequence[Path], out: Path, model: str | Path, options: Option
     with closing(OutputFolder(out)) as folder:
         model_path = None if model == BUILTIN else segmenter.path
         folder.write_settings(model_path, segmenter.hash, vars(options))
-        total = sum(1 for _ in find_inputs(paths))
+        total = sum(1 for _ in find_inputs(paths))  # A second walk, so that memory stays flat.
         entries = outline_all(itertools.chain(first, inputs), folder, segmenter, options)
         for entry in with_progress(entries, "Outlining", total):
             tally.statuses[verdict(entry).status] += 1

@@ -4,11 +4,10 @@ import functools
 from dataclasses import replace
 from typing import Any
 
-import cv2
 import numpy as np
 
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Mask, outlines
+from lesionseg.geometry import Mask, drawn_outlines
 from lesionseg.images.masks import decode_mask, encode_mask
 from lesionseg.images.photos import Photo, encode_jpeg, read_photo
 from lesionseg.inference.segmenter import Segmenter
@@ -119,11 +118,11 @@ class Desk:
         return self._read(self.folder.unchanged_photo(entry), entry.photo_hash)
 
     def _view(self, entry: Entry, mask: Mask | None) -> dict[str, Any]:
-        borders = [] if mask is None else outlines(mask, holes=True)
+        borders = [] if mask is None else drawn_outlines(mask)
         return queue_item(entry) | {
             "revision": entry.revision,
             "size": None if mask is None else entry.size,
-            "outline": [(cv2.approxPolyDP(b, 0.7, True) + 0.5).ravel().tolist() for b in borders],
+            "outline": [border.ravel().tolist() for border in borders],
             "confidence": None if entry.review else entry.confidence,
             "can_undo": entry.review is not None,
             "warnings": wording.warnings_of(entry),

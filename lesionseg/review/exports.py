@@ -28,7 +28,7 @@ class Exports:
         with self._scheduling:
             if self._timer:
                 self._timer.cancel()
-            self._timer = threading.Timer(PAUSE_S, self._in_background)
+            self._timer = threading.Timer(PAUSE_S, self._write_and_log)
             self._timer.start()
 
     def finish(self) -> None:
@@ -37,7 +37,7 @@ class Exports:
             if self._timer:
                 self._timer.cancel()
                 self._timer.join()
-        self._in_background()
+        self._write_and_log()
 
     def write(self, products: Collection[str] = ()) -> list[str]:
         """Complete the changed cases, or give `products` to all. Returns the failures."""
@@ -58,6 +58,6 @@ class Exports:
             write_summaries(self.folder)
         return failures
 
-    def _in_background(self) -> None:
+    def _write_and_log(self) -> None:
         for failure in self.write():
             log.warning("%s", failure)

@@ -28,9 +28,6 @@ def close_up(image: Image, coverage: Array, rng: np.random.Generator) -> Pair | 
     lesion = bounding_box(coverage > 127)
     if lesion is None:
         return None
-    size = size_of(image)
-    span = max(lesion.x1 - lesion.x0, lesion.y1 - lesion.y0)
-    half = max(span * rng.uniform(0.55, 1.5), 0.1 * max(size))
-    x, y = np.add(lesion[:2], lesion[2:]) / 2 + rng.uniform(-0.15, 0.15, 2) * half
-    window = Box(x - half, y - half, x + half, y + half).slices
+    side = max(lesion.span * rng.uniform(1.1, 3), 0.2 * max(size_of(image)))
+    window = lesion.square(side).moved(*rng.uniform(-0.075, 0.075, 2) * side).slices
     return image[window], coverage[window]
