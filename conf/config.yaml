@@ -1,11 +1,11 @@
 defaults:
   - _self_
   - data: folder  # Selected by the first DATA argument.
-  - model: rmmlp
   - loss: bce_dice_edge
   - augmentation: strong
   - optimiser: adamw
   - trainer: default
+  - model: rmmlp  # After the optimiser, which a model may adjust.
   - experiment: null
 
 seed: 0

@@ -1,5 +1,7 @@
 """A vision transformer with a light decoder."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -20,7 +22,7 @@ class ViT(Network):
         super().__init__(size)
         self.grid = size // STRIDE
         self.side = self.grid * patch
-        self.encoder = with_weights(
+        self.encoder: Any = with_weights(
             lambda weights: timm.create_model(
                 encoder, bool(weights), img_size=self.side, num_classes=0, global_pool=""
             ),

@@ -4,8 +4,10 @@ import torch
 from torch.nn import functional as F
 
 from lesionseg import LesionsegError
+from lesionseg.nets.perceptron import Perceptron
 from lesionseg.nets.rmmlp import RMMLP
 from lesionseg.nets.rmmlp.burger import low_rank
+from lesionseg.nets.rmmlp.mlp_mixer import MLPMixer
 from lesionseg.nets.rmmlp.rolling_mlp import roll
 
 
@@ -22,6 +24,20 @@ def test_the_burger_recovers_a_low_rank_matrix():
     rebuilt = low_rank(x, torch.rand(1, 8, 3), updates=200)
     assert (rebuilt - x).abs().mean() < 0.02 * x.mean()
     assert torch.linalg.matrix_rank(rebuilt[0], rtol=1e-4) <= 3
+
+
+def test_the_static_mixer_takes_dmmlps_place_and_mixes_across_the_map():
+    block = RMMLP(64, False, "resnet18", static_mixer=True).dmmlp
+    assert isinstance(block, MLPMixer)
+    x = torch.randn(1, 128, 2, 2, requires_grad=True)
+    block(x)[0, 0, 0, 0].backward()
+    assert x.grad[0, :, 1, 1].abs().sum() > 0
+
+
+def test_the_perceptron_sees_one_pixel_at_a_time():
+    planes = torch.randn(1, 4, 64, 64, requires_grad=True)
+    Perceptron(64, False).predict(planes).logits[0, 0, 5, 7].backward()
+    assert planes.grad[0].any(0).nonzero().tolist() == [[5, 7]]
 
 
 def test_the_box_plane_starts_without_effect():

@@ -1,0 +1,47 @@
+"""What a trained model costs: parameters, multiply-adds and latency."""
+
+import time
+
+import numpy as np
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from lesionseg.inference.model_file import MODEL_FILE, WEIGHTS_FILE, open_model
+from lesionseg.nets.store import load_network
+
+ROUNDS, CALLS = 9, 10
+
+
+def cost_of(runs):
+    """For each run's folder, the three figures as text. The models are timed in turn."""
+    models = [open_model(run / MODEL_FILE, threads=1) for run in runs]
+    seconds = np.median([[_latency(*model) for model in models] for _ in range(ROUNDS)], axis=0)
+    return [(*_counts(run), f"{1e3 * s:.1f} ms") for run, s in zip(runs, seconds, strict=True)]
+
+
+def _blank(side):
+    return {
+        "images": np.full((1, 3, side, side), 128, np.uint8),
+        "hints": np.zeros((1, 1, side, side), np.float32),
+    }
+
+
+def _latency(session, info):
+    inputs = _blank(info.size)
+    session.run(None, inputs)
+    started = time.perf_counter()
+    for _ in range(CALLS):
+        session.run(None, inputs)
+    return (time.perf_counter() - started) / CALLS
+
+
+def _counts(run):
+    """Multiply-adds are those of convolutions and matrix products, for one view."""
+    network, _ = load_network(run / WEIGHTS_FILE)
+    # The counter does not see inside the CPU's fused attention.
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        network(*map(torch.from_numpy, _blank(network.size).values()))
+    parameters = sum(weight.numel() for weight in network.parameters())
+    millions = f"{parameters / 1e6:.2f} M" if parameters > 1e4 else str(parameters)
+    return millions, f"{counter.get_total_flops() / 2e6:,.0f} M"

@@ -1,0 +1,190 @@
+"""The paper's experiments under one protocol: its three benchmarks, and its ablation.
+
+python benchmarks/paper.py WORK [benchmarks] [ablation]
+
+The data sets are found by name under $LESIONSEG_DATA. Whatever WORK already holds is skipped, and
+an interrupted run is resumed, so the command can be repeated until it prints its tables.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from cost import cost_of
+from harness import LESIONSEG, heading, row
+
+from lesionseg.datasets.layouts import open_data
+from lesionseg.datasets.splits import with_splits
+from lesionseg.evaluation.compare import compare
+from lesionseg.parallel import usable_cores
+
+BATCH = 16
+RECIPE = f"experiment=fast quantise=false trainer.batch_size={BATCH}"
+
+# The set to train on, the set to score, the score that is published, and the one that is paired.
+BENCHMARKS = {
+    "ISIC 2016 → PH2, per-image Dice": ("isic2016", "ph2", "dice", "dice"),
+    "ISIC 2017 test, per-image IoU": ("isic2017", "isic2017", "iou", "iou"),
+    "ISIC 2018 split, pooled Dice": ("isic2018", "isic2018", "dice_pooled", "dice"),
+}
+# The folder of each row, its label and its overrides. The rest are compared with the first.
+ABLATION = {
+    "rmmlp": ("RMMLP", ""),
+    "seed": ("RMMLP, another seed", "seed=1"),
+    "meemlp": ("Without MEEMLP and its edge loss", "model.meemlp=false"),
+    "dmmlp": ("Without DMMLP", "model.dmmlp=false"),
+    "mixer": ("MLP-Mixer in place of DMMLP", "model=mixer"),
+    "decoder": ("Without DSFF and Burger", "model.dsff=false model.burger=false"),
+    "edge": ("Without the edge loss", "loss.edge=0"),
+    "plain": (
+        "Without any of the four",
+        "model.meemlp=false model.dmmlp=false model.dsff=false model.burger=false",
+    ),
+    "vgg16": ("RMMLP on VGG-16", "model=vgg16 optimiser.encoder_lr_share=0.03"),
+    "mobilenet": ("RMMLP on MobileNetV3", "model=mobilenet"),
+    "efficientnet": ("RMMLP on EfficientNet-B0", "model=efficientnet"),
+    "vit": ("DINOv2-S, light decoder", "model=vit"),
+    "unet": ("U-Net, ResNet-34", "model=unet"),
+    "perceptron": ("Per-pixel perceptron", "model=perceptron"),
+}
+
+
+class Schedule(NamedTuple):
+    size: int
+    steps: int
+
+    def __str__(self):
+        return f"{self.size}px-{self.steps}steps"
+
+
+class Run(NamedTuple):
+    folder: Path
+    train: str
+    test: str
+    overrides: str
+    schedule: Schedule
+
+    @property
+    def model(self):
+        return self.folder / "run"
+
+    @property
+    def evaluation(self):
+        return self.folder / "evaluation"
+
+    def complete(self):
+        """Train on the training split, then score the test set, once."""
+        if not (self.model / "model.onnx").exists():
+            cases = with_splits(open_data(self.train), paper_split=True).cases
+            batches = math.ceil(sum(case.split == "train" for case in cases) / BATCH)
+            lesionseg(
+                *("train", self.train, "--out", self.model, "--resume"),
+                *f"{RECIPE} {self.overrides} model.size={self.schedule.size}".split(),
+                f"trainer.max_epochs={max(round(self.schedule.steps / batches), 1)}",
+                *["data.paper_split=true"] * (self.train == "isic2018"),
+            )
+        if not (self.evaluation / "metrics.json").exists():
+            lesionseg(
+                *("evaluate", self.test, "--paper-split"),
+                *("--model", self.model, "--out", self.evaluation),
+            )
+            print(f"Finished {self.folder}", file=sys.stderr, flush=True)
+
+    def scores(self):
+        return json.loads((self.evaluation / "metrics.json").read_bytes())
+
+
+def lesionseg(*words):
+    # One thread for each run: more runs at once are faster than more threads, and the result
+    # then does not depend on the number of cores.
+    done = subprocess.run(
+        [sys.executable, *LESIONSEG, *map(str, words)],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    if done.returncode:
+        sys.exit(f"lesionseg {' '.join(map(str, words))} failed:\n{done.stderr}")
+
+
+def difference(paired):
+    low, high = paired["ci95"]
+    return f"{paired['difference']:+.4f} ({low:+.4f} to {high:+.4f}), {paired['verdict']}"
+
+
+def benchmark_runs(work, schedule):
+    return [
+        Run(work / train / model, train, test, f"model={model}", schedule)
+        for train, test, *_ in BENCHMARKS.values()
+        for model in ("unet", "rmmlp")
+    ]
+
+
+def benchmark_table(runs):
+    heading("Test", "Cases", "U-Net", "RMMLP", "RMMLP minus U-Net, per image")
+    pairs = zip(BENCHMARKS.items(), runs[::2], runs[1::2], strict=True)
+    for (label, (*_, published, metric)), unet, ours in pairs:
+        paired = compare([unet.evaluation, ours.evaluation], metric, ours.folder.parent / "compare")
+        scores = (f"{run.scores()[published]:.4f}" for run in (unet, ours))
+        row(label, paired["n"], *scores, difference(paired["others"][0]))
+
+
+def ablation_runs(work, schedule):
+    return [
+        Run(work / name, "isic2016", "isic2016", overrides, schedule)
+        for name, (_, overrides) in ABLATION.items()
+    ]
+
+
+def ablation_table(runs):
+    paired = compare([run.evaluation for run in runs], "dice", runs[0].folder.parent / "compare")
+    differences = ["", *map(difference, paired["others"])]
+    heading("Model", "Dice", "Against RMMLP", "Parameters", "Multiply-adds", "Latency")
+    costs = cost_of([run.model for run in runs])
+    for (label, _), run, text, cost in zip(
+        ABLATION.values(), runs, differences, costs, strict=True
+    ):
+        row(label, f"{run.scores()['dice']:.4f}", text, *cost)
+
+
+TABLES = {
+    "benchmarks": (benchmark_runs, benchmark_table, Schedule(160, 1200)),
+    "ablation": (ablation_runs, ablation_table, Schedule(128, 480)),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("work", type=Path, metavar="WORK")
+    parser.add_argument("tables", nargs="*", help=f"{' or '.join(TABLES)}; default: both")
+    parser.add_argument("--size", type=int, help="of the input, in place of each table's own")
+    parser.add_argument("--steps", type=int, help="of each run, in place of each table's own")
+    parser.add_argument("--jobs", type=int, default=usable_cores(), help="runs at once")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - TABLES.keys():
+        parser.error(f"there is no table '{min(unknown)}'")
+
+    planned = []
+    for name in arguments.tables or TABLES:
+        plan, table, usual = TABLES[name]
+        schedule = Schedule(arguments.size or usual.size, arguments.steps or usual.steps)
+        folder = arguments.work / f"{name}-{schedule}"
+        planned.append((folder, plan(folder, schedule), table))
+    runs = [run for _, runs, _ in planned for run in runs]
+    for name in sorted({name for run in runs for name in (run.train, run.test)}, reverse=True):
+        open_data(name, may_download=True)  # PH2 first: its absence should not cost a download.
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        list(pool.map(Run.complete, runs))
+    for folder, runs, table in planned:
+        print(f"\n{folder}\n")
+        table(runs)
+
+
+if __name__ == "__main__":
+    main()
