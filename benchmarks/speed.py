@@ -46,18 +46,11 @@ def training():
     row(f"(baseline: Dice {target:.4f})", f"{autocast.seconds:.0f} s", "", "", "")
 
     os.environ["LESIONSEG_CACHE"] = str(out / ".cache")  # Cleared with it, so that it starts cold.
-    for epochs in (10, 20, 40):
-        ours = timed(
-            *LESIONSEG, "train", isic2016, "--out", out, f"trainer.max_epochs={epochs}", clear=out
-        )
+    command = (*LESIONSEG, "train", isic2016, "--out", out, "experiment=fast")
+    for epochs in (15, 20, 25, 40):
+        ours = timed(*command, f"trainer.max_epochs={epochs}", clear=out)
         dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])
-        row(
-            f"(ours in {epochs} epochs: Dice {dice:.4f})",
-            "",
-            f"{ours.seconds:.0f} s",
-            "",
-            "",
-        )
+        row(f"(ours in {epochs} epochs: Dice {dice:.4f})", "", f"{ours.seconds:.0f} s", "", "")
         if dice >= target:
             compare("Training to that Dice, float32 (extrapolated)", float32, ours)
             compare("Training to that Dice, autocast", autocast, ours)

@@ -22,15 +22,16 @@ class ViT(Network):
         super().__init__(size)
         self.grid = size // STRIDE
         self.side = self.grid * patch
-        self.encoder: Any = with_weights(
+        vit: Any = with_weights(
             lambda weights: timm.create_model(
                 encoder, bool(weights), img_size=self.side, num_classes=0, global_pool=""
             ),
             encoder,
             pretrained,
         )
-        add_box_plane(self.encoder)
-        self.reduce = conv_bn_relu(self.encoder.num_features, width)
+        add_box_plane(vit)
+        self.encoder = vit
+        self.reduce = conv_bn_relu(vit.num_features, width)
         # Tokens are too coarse to place a border, so the decoder also sees 4x4 patches of pixels.
         self.detail = nn.Sequential(nn.PixelUnshuffle(4), conv_bn_relu(4 * 4 * 4, width // 2))
         self.decoder = nn.Sequential(
