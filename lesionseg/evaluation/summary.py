@@ -12,6 +12,7 @@ from lesionseg.geometry import Array
 
 POOLED_SIDE = 256
 POOLED_BATCH = 8
+POOLED_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,16 @@ def summarise(cases: Sequence[Scored]) -> dict[str, Any]:
 
 
 def pooled_as_in_paper(counts: Sequence[Counts]) -> dict[str, float]:
-    """IoU over all the pixels of each batch, Dice from that IoU, then the mean over batches."""
-    starts = range(0, len(counts), POOLED_BATCH)
-    batches = [counts[start : start + POOLED_BATCH] for start in starts]
-    ious = np.array([Counts(*np.sum(batch, axis=0).tolist()).iou for batch in batches])
-    sizes = [len(batch) for batch in batches]
+    """IoU over all the pixels of each batch, Dice from that IoU, then the mean over batches.
+
+    The paper's split is in random order, so the batches are drawn, many times over. In the order
+    of ISIC's ids, small lesions would share batches and the figure would read a point lower.
+    """
+    rng, cases = np.random.default_rng(0), np.array(sorted(counts))
+    starts = np.arange(0, len(cases), POOLED_BATCH)
+    batches = [np.add.reduceat(rng.permutation(cases), starts) for _ in range(POOLED_DRAWS)]
+    ious = np.array([Counts(*batch).iou for batch in np.concatenate(batches).tolist()])
+    sizes = np.tile(np.diff(starts, append=len(cases)), POOLED_DRAWS)
     return {
         "dice_pooled": float(np.average(2 * ious / (1 + ious), weights=sizes)),
         "iou_pooled": float(np.average(ious, weights=sizes)),

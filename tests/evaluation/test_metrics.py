@@ -65,9 +65,19 @@ def test_scores_equal_monais_on_real_masks(real, segmenter):
 
 def test_pooling_sums_each_batch_of_eight_before_dividing():
     batch = [Counts(90, 0, 0, 0), Counts(0, 0, 10, 0)] + [Counts(0, 0, 0, 1)] * 6
-    pooled = pooled_as_in_paper([*batch, Counts(1, 1, 0, 0)])
-    assert pooled["iou_pooled"] == pytest.approx((8 * 0.9 + 0.5) / 9)
-    assert pooled["dice_pooled"] == pytest.approx((8 * 1.8 / 1.9 + 2 / 3) / 9)
+    assert pooled_as_in_paper(batch) == pytest.approx({"iou_pooled": 0.9, "dice_pooled": 1.8 / 1.9})
+
+
+def test_pooled_batches_are_random_mixes_whatever_the_order_of_the_cases():
+    found, missed = Counts(10**6, 0, 0, 0), Counts(0, 0, 1, 0)
+    pooled = pooled_as_in_paper([found] * 8 + [missed] * 8)
+    assert pooled == pooled_as_in_paper([found, missed] * 8)
+    assert pooled["iou_pooled"] > 0.99  # In the first order, one batch of the two would score 0.
+    # One time in nine the large lesion is alone in the last batch, and else a missed one is.
+    expected = 8 / 9 * 8 / 9 + 1 / 9 * 1 / 9
+    assert pooled_as_in_paper([found] + [missed] * 8)["iou_pooled"] == pytest.approx(
+        expected, abs=0.04
+    )
 
 
 def test_the_interval_is_about_two_standard_errors_each_way():
