@@ -43,5 +43,8 @@ def _counts(run):
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         network(*map(torch.from_numpy, _blank(network.size).values()))
     parameters = sum(weight.numel() for weight in network.parameters())
-    millions = f"{parameters / 1e6:.2f} M" if parameters > 1e4 else str(parameters)
-    return millions, f"{counter.get_total_flops() / 2e6:,.0f} M"
+    multiply_adds = counter.get_total_flops() // 2
+    return (
+        f"{parameters / 1e6:.2f} M" if parameters > 1e6 else f"{parameters:,}",
+        f"{multiply_adds / 1e6:,.0f} M" if multiply_adds > 1e6 else f"{multiply_adds:,}",
+    )
