@@ -22,6 +22,7 @@ from harness import LESIONSEG, heading, row
 from lesionseg.datasets.layouts import open_data
 from lesionseg.datasets.splits import with_splits
 from lesionseg.evaluation.compare import compare
+from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.parallel import usable_cores
 
 BATCH = 16
@@ -80,7 +81,7 @@ class Run(NamedTuple):
 
     def complete(self):
         """Train on the training split, then score the test set, once."""
-        if not (self.model / "model.onnx").exists():
+        if not (self.model / MODEL_FILE).exists():
             cases = with_splits(open_data(self.train), paper_split=True).cases
             batches = math.ceil(sum(case.split == "train" for case in cases) / BATCH)
             lesionseg(
