@@ -2,7 +2,7 @@ defaults:
   - _self_
   - data: folder  # Selected by the first DATA argument.
   - loss: bce_dice_edge
-  - augmentation: strong
+  - augmentation: clinic
   - optimiser: adamw
   - trainer: default
   - model: rmmlp  # After the optimiser, which a model may adjust.

@@ -25,7 +25,7 @@ class Box(NamedTuple):
     x1: float
     y1: float
 
-    def scaled(self, source: Size, target: Size) -> "Box":
+    def scaled(self, source: tuple[float, float], target: tuple[float, float]) -> "Box":
         x, y = target[0] / source[0], target[1] / source[1]
         return Box(self.x0 * x, self.y0 * y, self.x1 * x, self.y1 * y)
 
@@ -38,17 +38,38 @@ class Box(NamedTuple):
         return Box(self.x0 + x, self.y0 + y, self.x1 + x, self.y1 + y)
 
     @property
+    def size(self) -> tuple[float, float]:
+        return self.x1 - self.x0, self.y1 - self.y0
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    @property
     def span(self) -> float:
         """The longer side."""
-        return max(self.x1 - self.x0, self.y1 - self.y0)
+        return max(self.size)
 
     def square(self, side: float) -> "Box":
         """A square about the same centre."""
         half = side / 2
-        return Box(-half, -half, half, half).moved((self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2)
+        return Box(-half, -half, half, half).moved(*self.centre)
 
     def clipped(self, size: Size) -> "Box":
         return Box(max(self.x0, 0), max(self.y0, 0), min(self.x1, size[0]), min(self.y1, size[1]))
+
+    def overlap(self, other: "Box") -> "Box | None":
+        both = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return both if min(both.size) > 0 else None
+
+    def joined(self, other: "Box") -> "Box":
+        """The smallest box that holds both."""
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def rounded(self) -> "Box":
+        """On the nearest pixel edges, and at least one pixel large."""
+        x1, y1 = max(round(self.x1), 1), max(round(self.y1), 1)
+        return Box(min(round(self.x0), x1 - 1), min(round(self.y0), y1 - 1), x1, y1)
 
     def jittered(self, share: float, rng: np.random.Generator) -> "Box":
         """As a person would draw it: each side off by up to `share` of the box."""
@@ -117,13 +138,20 @@ def to_photo_size(logits: Logits, size: Size) -> Mask:
     return mask
 
 
+def warp_to_box(mask: Mask, box: Box, size: Size) -> Mask:
+    """A mask of `size` in which `mask` is stretched over `box`."""
+    x, y = np.divide(box.size, size_of(mask))
+    place = np.array([[x, 0, box.x0 + (x - 1) / 2], [0, y, box.y0 + (y - 1) / 2]])
+    return cv2.warpAffine(to_grey(mask), place, size) > 127
+
+
 def bounding_box(mask: Mask) -> Box | None:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     return Box(x, y, x + width, y + height) if width else None
 
 
 def box_plane(box: Box | None, side: int) -> Array:
-    """The network's fourth input: +1 inside `box` and -1 outside, or all 0 without one.
+    """+1 inside `box` and -1 outside, or all 0 without one.
 
     A pixel that the box's edge cuts lies in between, so that small boxes stay exact.
     """

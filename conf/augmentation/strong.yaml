@@ -16,13 +16,15 @@ geometry:
     border_mode: 4  # Mirrored
     p: 0.75
 appearance:
-  - _target_: lesionseg.training.artefacts.Hair
+  - _target_: lesionseg.training.augment.artefacts.Hair
     p: 0.15
-  - _target_: lesionseg.training.artefacts.Glints
+  - _target_: lesionseg.training.augment.artefacts.DarkSkin
     p: 0.15
-  - _target_: lesionseg.training.artefacts.Shading
+  - _target_: lesionseg.training.augment.artefacts.Glints
+    p: 0.15
+  - _target_: lesionseg.training.augment.artefacts.Shading
     p: 0.3
-  - _target_: lesionseg.training.artefacts.Camera
+  - _target_: lesionseg.training.augment.artefacts.Camera
     p: 0.8
   - _target_: albumentations.OneOf
     p: 0.4
@@ -32,5 +34,7 @@ appearance:
       - _target_: albumentations.Sharpen
         alpha: [0.2, 0.7]
         lightness: [1, 1]
-  - _target_: lesionseg.training.artefacts.Vignette
+  - _target_: lesionseg.training.augment.artefacts.Vignette
     p: 0.15
+  - _target_: albumentations.ToGray
+    p: 0.03

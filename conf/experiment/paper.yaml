@@ -3,6 +3,7 @@
 defaults:
   - override /augmentation: flips
   - override /optimiser: adam
+  - override /model: paper
 
 model:
   size: 256

@@ -1,4 +1,4 @@
-_target_: lesionseg.training.loss.SegmentationLoss
+_target_: lesionseg.training.fit.loss.SegmentationLoss
 bce: 0.5
 final: 0.6
 sides: [0.2, 0.1, 0.1]  # Finest first.

@@ -1,6 +1,3 @@
-# RMMLP on EfficientNet-B0.
+# RMMLP on EfficientNet-B0, which is the default.
 defaults:
   - rmmlp
-  - _self_
-
-encoder: tu-efficientnet_b0.ra_in1k

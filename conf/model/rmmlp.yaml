@@ -1,7 +1,7 @@
 name: rmmlp
-size: 160
+size: 192
 pretrained: true
-encoder: tu-resnet18.a1_in1k
+encoder: tu-efficientnet_b0.ra_in1k
 widths: [32, 48, 64, 128]  # At strides 4, 8, 16 and 32.
 kernels: [3, 5, 7]  # Of MEEMLP's branches.
 pieces: 3  # Of the Rolling-MLP's channels.
@@ -11,3 +11,4 @@ meemlp: true
 dmmlp: true
 dsff: true
 burger: true
+detail: true  # A head at stride 2, which the paper lacks.

@@ -8,4 +8,6 @@ model:
   patch: 14  # The encoder's patch size.
   width: 64  # Of the decoder.
 optimiser:
+  algorithm:
+    lr: 1.0e-3
   encoder_lr_share: 0.03  # At a ResNet's rate it forgets its pretraining.

@@ -1,6 +1,6 @@
 algorithm:
   _target_: torch.optim.AdamW
-  lr: 1.0e-3
+  lr: 3.0e-3
   weight_decay: 0.05
   fused: true
 encoder_lr_share: 0.3

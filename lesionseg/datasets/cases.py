@@ -1,4 +1,4 @@
-"""A case is a photo with its reference mask."""
+"""A case is a photo with, as a rule, its reference mask."""
 
 import hashlib
 import re
@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lesionseg.files import file_hash
+from lesionseg.states import Split
 
 SPLIT_WORDS = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
+    **dict.fromkeys(("train", "training"), Split.TRAIN),
+    **dict.fromkeys(("val", "valid", "validation"), Split.VAL),
+    **dict.fromkeys(("test", "testing"), Split.TEST),
 }
 
 
@@ -22,9 +19,12 @@ SPLIT_WORDS = {
 class Case:
     id: str
     image: Path
-    mask: Path
-    split: str | None = None
-    """`train`, `val` or `test`, or None until it has been given one."""
+    mask: Path | None
+    """None for a photo that teachers are to label."""
+    split: Split | None = None
+    """None until it has been given one."""
+    follows_exif: bool | None = None
+    """Whether the mask is of the photo as its EXIF turns it. None leaves that to the usual rule."""
 
     @property
     def isic_id(self) -> str | None:
@@ -46,5 +46,5 @@ class DataSet:
     problems: tuple[str, ...] = ()
     """Files that could not be paired."""
 
-    def has(self, split: str) -> bool:
+    def has(self, split: Split) -> bool:
         return any(case.split == split for case in self.cases)

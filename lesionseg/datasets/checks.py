@@ -12,9 +12,12 @@ from lesionseg.images.photos import VIEW_SIDE, Photo, read_photo
 
 def read_case(case: Case, side: int = VIEW_SIDE) -> tuple[Photo, Mask]:
     """The photo and its full-size mask. One error names the faults of both files."""
+    if case.mask is None:
+        photo = read_photo(case.image, side, case.follows_exif)
+        return photo, np.zeros(photo.size[::-1], bool)
     problems = []
     try:
-        photo = read_photo(case.image, side)
+        photo = read_photo(case.image, side, case.follows_exif)
     except LesionsegError as error:
         problems.append(str(error))
     try:

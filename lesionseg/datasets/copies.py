@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from lesionseg.datasets.cache import Reduced
+from lesionseg.datasets.cache import CachedCase
 from lesionseg.geometry import Array, resize
 from lesionseg.images.decoding import turn_upright
 
@@ -13,7 +13,9 @@ SAME_PICTURE = 0.95
 """The correlation of fine detail above which two pictures are one."""
 
 
-def find_copies(cases: Sequence[Reduced], others: Sequence[Reduced]) -> Iterator[tuple[int, int]]:
+def find_copies(
+    cases: Sequence[CachedCase], others: Sequence[CachedCase]
+) -> Iterator[tuple[int, int]]:
     """(i, j) for each `cases[i]` that shows the same picture as `others[j]`."""
     if not others:
         return
@@ -31,7 +33,7 @@ def find_copies(cases: Sequence[Reduced], others: Sequence[Reduced]) -> Iterator
                 yield i, int(row.argmax()) // 8
 
 
-def _detail(case: Reduced) -> Array:
+def _detail(case: CachedCase) -> Array:
     grey = resize(cv2.cvtColor(case.image, cv2.COLOR_RGB2GRAY).astype(np.float32), (48, 48))
     # Squashed, or the strong rim that all photos of one dermatoscope share would outweigh the skin.
     detail = np.tanh(grey - cv2.blur(grey, (3, 3)))

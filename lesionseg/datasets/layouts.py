@@ -14,7 +14,8 @@ from lesionseg.datasets.official import CHALLENGES, PH2_PAGE, PUBLIC_SETS
 from lesionseg.datasets.reviewed import reviewed_cases
 from lesionseg.errors import LesionsegError
 from lesionseg.images.finding import find_pictures
-from lesionseg.record import RECORD_FILE, find_results
+from lesionseg.results.record import RECORD_FILE, find_results
+from lesionseg.states import Split
 
 _MASK_SUFFIX = re.compile(r"[_-](segmentation|seg|mask|lesion|label|gt)$", re.IGNORECASE)
 _ROLE_FOLDER = re.compile(r"(?:(images?|imgs?)|masks?|labels?)(tr|ts)?")
@@ -24,7 +25,7 @@ class _File(NamedTuple):
     path: Path
     is_image: bool
     id: str
-    split: str | None = None
+    split: Split | None = None
 
 
 def open_data(data: str | Path, may_download: bool = False) -> DataSet:
@@ -56,6 +57,16 @@ def open_data(data: str | Path, may_download: bool = False) -> DataSet:
             "images/ beside masks/, or reviewed results."
         )
     return reviewed_cases(results)
+
+
+def open_unlabelled(folder: Path) -> DataSet:
+    """Every photo below `folder`, as training cases without masks."""
+    paths = list(find_pictures(folder, skip=holds_masks)) if folder.is_dir() else []
+    if not paths:
+        raise LesionsegError(f"{folder} is not a folder with photos in it.")
+    ids = (path.relative_to(folder).with_suffix("").as_posix() for path in paths)
+    cases = (Case(name, path, None, Split.TRAIN) for name, path in zip(ids, paths, strict=True))
+    return DataSet("folder", folder.resolve().name, tuple(cases))
 
 
 def mask_id(mask: Path) -> str:
@@ -116,7 +127,7 @@ def _own_files(folder: Path, paths: list[Path]) -> Iterator[_File]:
             continue
         is_image, nnunet = bool(roles[-1][1]), roles[-1][2]
         splits = [SPLIT_WORDS[part.lower()] for part in folders if part.lower() in SPLIT_WORDS]
-        split = splits[-1] if splits else {"tr": "train", "ts": "test"}.get(nnunet)
+        split = splits[-1] if splits else {"tr": Split.TRAIN, "ts": Split.TEST}.get(nnunet)
         rest = [part for part in folders if not _ROLE_FOLDER.fullmatch(part.lower())]
         key = Path(*rest, name)
         if is_image:
@@ -127,8 +138,8 @@ def _own_files(folder: Path, paths: list[Path]) -> Iterator[_File]:
 
 
 def _pair(kind: str, name: str, files: Iterable[_File], folder: Path) -> DataSet:
-    images: dict[tuple[str | None, str], list[_File]] = defaultdict(list)
-    masks: dict[tuple[str | None, str], list[_File]] = defaultdict(list)
+    images: dict[tuple[Split | None, str], list[_File]] = defaultdict(list)
+    masks: dict[tuple[Split | None, str], list[_File]] = defaultdict(list)
     for file in sorted(files, key=lambda file: not file.is_image):
         key = file.split, file.id.casefold()
         if not file.is_image and key not in images:
@@ -139,7 +150,7 @@ def _pair(kind: str, name: str, files: Iterable[_File], folder: Path) -> DataSet
         return " and ".join(file.path.relative_to(folder).as_posix() for file in files)
 
     # Challenge test photos often come without any masks. They are then no part of the set.
-    labelled = {split for split, _ in masks} | {"train", None}
+    labelled = {split for split, _ in masks} | {Split.TRAIN, None}
     cases, problems = [], []
     for key in sorted(images.keys() | masks.keys(), key=lambda key: (key[1], key[0] or "")):
         image, mask = images[key], masks[key]

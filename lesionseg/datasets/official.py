@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from lesionseg.states import Split
+
 
 class Part(NamedTuple):
-    split: str
+    split: Split
     images: str
     masks: str
 
@@ -16,7 +18,9 @@ class Challenge(NamedTuple):
 
 
 def _parts(images: str, masks: str, **words: str) -> tuple[Part, ...]:
-    return tuple(Part(split, images.format(w), masks.format(w)) for split, w in words.items())
+    return tuple(
+        Part(Split(split), images.format(w), masks.format(w)) for split, w in words.items()
+    )
 
 
 CHALLENGES = {

@@ -1,26 +1,27 @@
-"""The reviewed cases of an output folder, as a data set."""
+"""The reviewed cases of a results folder, as a data set."""
 
-from contextlib import closing
 from pathlib import Path
 
 from lesionseg.datasets.cases import Case, DataSet
 from lesionseg.errors import LesionsegError
-from lesionseg.record import Record, holds_photo
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.results.refreshing import refresh
 
 
-def reviewed_cases(folder: Path) -> DataSet:
+def reviewed_cases(path: Path) -> DataSet:
     """Accepted outlines, and photos marked as bare skin. The model's guesses are no labels."""
-    with closing(Record(folder)) as record:
-        entries = [e for e in record.entries() if e.decision in ("accepted", "no_lesion")]
-    if not entries:
-        raise LesionsegError(f"{folder} has no reviewed case. Run `lesionseg review` on it first.")
+    with ResultsFolder(path) as folder:
+        decided = [refresh(folder, e) for e in folder.record.entries() if e.decision and e.has_mask]
     cases, problems = [], []
-    for entry in entries:
-        if holds_photo(folder / entry.photo, entry):
-            cases.append(Case(entry.name, folder / entry.photo, folder / entry.mask_file))
-        else:
+    for entry in decided:
+        if entry.photo.gone:
             problems.append(
                 f"{entry.image} has moved or changed since its review. Find it with "
                 "`lesionseg review --photos`, or reject the case there."
             )
-    return DataSet("folder", folder.resolve().name, tuple(cases), tuple(problems))
+        elif entry.decision:  # Unless its mask has been edited since.
+            files = path / entry.photo.path, path / entry.mask_file
+            cases.append(Case(entry.name, *files, follows_exif=entry.photo.follows_exif))
+    if not cases and not problems:
+        raise LesionsegError(f"{path} has no reviewed case. Run `lesionseg review` on it first.")
+    return DataSet("folder", path.resolve().name, tuple(cases), tuple(problems))

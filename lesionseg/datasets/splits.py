@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from lesionseg.datasets.cases import DataSet
+from lesionseg.states import Split
 
-PAPER_SHARES = {"test": 518 / 2594, "val": 260 / 2594}
+PAPER_SHARES = {Split.TEST: 518 / 2594, Split.VAL: 260 / 2594}
 """Of ISIC 2018's training images, in the RMMLP paper: 1816 train, 260 val, 518 test."""
 
 
@@ -22,22 +23,22 @@ def with_splits(
 
     `groups` maps a case's id to its patient or lesion, whose cases stay together.
     """
-    if data.kind == "isic2018" and (paper_split or not data.has("test")):
-        data = replace(data, cases=tuple(case for case in data.cases if case.split == "train"))
+    if data.kind == "isic2018" and (paper_split or not data.has(Split.TEST)):
+        data = replace(data, cases=tuple(case for case in data.cases if case.split == Split.TRAIN))
         shares = PAPER_SHARES
     else:
-        shares = {} if data.has("val") else {"val": val_share}
+        shares = {} if data.has(Split.VAL) else {Split.VAL: val_share}
     group_of = {case.id: (groups or {}).get(case.id, case.id) for case in data.cases}
-    sizes = Counter(group_of[case.id] for case in data.cases if case.split in ("train", None))
+    sizes = Counter(group_of[case.id] for case in data.cases if case.split in (Split.TRAIN, None))
     drawn = _draw(sizes, shares, seed)
     cases = (
-        replace(case, split=drawn[group_of[case.id]]) if case.split in ("train", None) else case
+        replace(case, split=drawn[group_of[case.id]]) if case.split in (Split.TRAIN, None) else case
         for case in data.cases
     )
     return replace(data, cases=tuple(cases))
 
 
-def _draw(sizes: Counter[str], shares: Mapping[str, float], seed: int) -> dict[str, str]:
+def _draw(sizes: Counter[str], shares: Mapping[Split, float], seed: int) -> dict[str, Split]:
     """Order the groups by a seeded hash, which no listing order or library version can change."""
     queue = sorted(sizes, key=lambda group: hashlib.sha256(ascii((seed, group)).encode()).digest())
     drawn = {}
@@ -47,4 +48,4 @@ def _draw(sizes: Counter[str], shares: Mapping[str, float], seed: int) -> dict[s
             group = queue.pop()
             drawn[group] = split
             wanted -= sizes[group]
-    return drawn | dict.fromkeys(queue, "train")
+    return drawn | dict.fromkeys(queue, Split.TRAIN)

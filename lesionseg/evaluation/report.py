@@ -12,7 +12,7 @@ from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import METRICS
 from lesionseg.evaluation.sources import FolderSource, ModelSource
 from lesionseg.evaluation.summary import Scored
-from lesionseg.images.overlay import draw_overlay
+from lesionseg.images.overlay import draw_comparison
 from lesionseg.images.photos import encode_jpeg
 from lesionseg.pages import write_page
 from lesionseg.parallel import map_on_cores
@@ -33,9 +33,7 @@ def write_report(
         # Outlined again, because keeping every full-size mask until now would fill the memory.
         photo, reference = read_case(scored.case)
         mask = source.outline(scored.case, photo, reference).mask
-        drawn = draw_overlay(
-            photo.image, np.zeros((1, 1), bool) if mask is None else mask, reference
-        )
+        drawn = draw_comparison(photo.image, mask, reference)
         return base64.b64encode(encode_jpeg(drawn, quality=80)).decode()
 
     worst = sorted(cases, key=lambda case: case.scores["dice"])[:WORST_SHOWN]

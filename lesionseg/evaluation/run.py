@@ -22,6 +22,7 @@ from lesionseg.files import write_csv, write_file
 from lesionseg.geometry import Mask, resize_mask
 from lesionseg.inference.model_file import BUILTIN
 from lesionseg.parallel import map_on_cores, with_progress
+from lesionseg.states import Split, Status
 
 EVALUATION_VERSION = 1
 
@@ -38,6 +39,7 @@ class Request:
     split_file: Path | None = None
     paper_split: bool = False
     box_error: float | None = None
+    clicks: int = 0
     keep_seen: bool = False
 
 
@@ -49,7 +51,7 @@ def evaluate(request: Request) -> dict[str, Any]:
     source = (
         FolderSource(request.predictions, cases)
         if request.predictions
-        else ModelSource(request.model, request.box_error)
+        else ModelSource(request.model, request.box_error, request.clicks)
     )
 
     def was_seen(case: Case) -> bool:
@@ -81,7 +83,7 @@ def evaluate(request: Request) -> dict[str, Any]:
         **summarise(scored),
         "seen_left_out": len(cases) - len(chosen),
         "seen_kept": len(chosen) - len(unseen),
-        "missing_predictions": [case.reason for case in scored if case.status == "error"],
+        "missing_predictions": [case.reason for case in scored if case.status is Status.ERROR],
         "unusable_cases": unusable,
     }
     rows = ({"id": case.case.id, **case.scores, **vars(case)} for case in scored)
@@ -99,7 +101,7 @@ def _select(data: DataSet, request: Request) -> tuple[str, list[Case]]:
         (data,), groups = apply_split_file(request.split_file, [data])
     drawn = with_splits(data, paper_split=request.paper_split, groups=groups)
     # An ISIC set whose test archive is missing must not pass its training set off as a test.
-    has_test = drawn.has("test") or data.kind.startswith("isic")
+    has_test = drawn.has(Split.TEST) or data.kind.startswith("isic")
     asked = (request.split or ("test" if has_test else "all")).lower()
     split = SPLIT_WORDS.get(asked, asked)
     cases = [case for case in drawn.cases if split in (case.split, "all")]

@@ -1,45 +1,41 @@
 """Where the masks to be scored come from: a model, or a folder of anyone's predictions."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from lesionseg.datasets.cases import Case
 from lesionseg.datasets.checks import wrong_size
 from lesionseg.datasets.layouts import mask_id
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Mask, bounding_box, size_of
+from lesionseg.evaluation.simulated import simulated_prompt
+from lesionseg.geometry import Mask, size_of
 from lesionseg.images.finding import find_pictures
 from lesionseg.images.masks import read_mask
 from lesionseg.images.photos import Photo
 from lesionseg.inference.segmenter import Segmenter
+from lesionseg.states import Status
 
 
 class Outline(NamedTuple):
     mask: Mask | None
-    status: str | None = None
+    status: Status | None = None
     reason: str = ""
     confidence: float | None = None
 
 
 class ModelSource:
-    """With `box_error`, the model gets the reference's box, each side off by up to that share."""
+    """The model may get a box and clicks, which are made from the reference."""
 
-    def __init__(self, model: str | Path, box_error: float | None) -> None:
-        self.segmenter, self.box_error = Segmenter(model, threads=1), box_error
+    def __init__(self, model: str | Path, box_error: float | None, clicks: int) -> None:
+        self.segmenter, self.hints = Segmenter(model, threads=1), (box_error, clicks)
         self.seen = frozenset(self.segmenter.info.seen)
-        self.description = {"model": self.segmenter.hash, "box_error": box_error}
+        self.description = {"model": self.segmenter.hash, "box_error": box_error, "clicks": clicks}
 
     def outline(self, case: Case, photo: Photo, reference: Mask) -> Outline:
-        box = None
-        if self.box_error is not None and (box := bounding_box(reference)):
-            rng = np.random.default_rng(zlib.crc32(ascii(case.id).encode()))
-            box = box.jittered(self.box_error, rng)
-        result = self.segmenter.segment(photo, box)
+        box, clicks = simulated_prompt(self.segmenter, photo, reference, case.id, *self.hints)
+        result = self.segmenter.segment(photo, box, clicks=clicks)
         return Outline(result.mask, result.status, result.reason, result.confidence)
 
 
@@ -78,7 +74,7 @@ class FolderSource:
         try:
             return Outline(self._read(case, photo))
         except LesionsegError as error:
-            return Outline(None, "error", str(error))
+            return Outline(None, Status.ERROR, str(error))
 
     def _read(self, case: Case, photo: Photo) -> Mask:
         paths = self._candidates(case)

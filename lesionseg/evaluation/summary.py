@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import bootstrap
 
 from lesionseg.datasets.cases import Case
 from lesionseg.evaluation.metrics import FAILURE_IOU, METRICS, Counts
 from lesionseg.geometry import Array
+from lesionseg.states import Status
 
 POOLED_SIDE = 256
 POOLED_BATCH = 8
@@ -21,7 +23,7 @@ class Scored:
     scores: dict[str, float]
     pooled: Counts
     """At the paper's 256 pixels."""
-    status: str | None
+    status: Status | None
     """The model's, or `error` for a missing prediction, or None for someone else's mask."""
     reason: str
     confidence: float | None
@@ -33,9 +35,12 @@ class Scored:
 
 def bootstrap_interval(values: Array) -> list[float]:
     """The 95% percentile interval of the mean, from 2000 seeded resamples of the cases."""
-    rng = np.random.default_rng(0)
-    means = [values[rng.integers(len(values), size=(100, len(values)))].mean(1) for _ in range(20)]
-    return np.percentile(means, [2.5, 97.5]).tolist()
+    if np.ptp(values) == 0:
+        return [float(values[0])] * 2
+    resampled = bootstrap(
+        (values,), np.mean, n_resamples=2000, batch=100, method="percentile", rng=0
+    )
+    return [float(end) for end in resampled.confidence_interval]
 
 
 def summarise(cases: Sequence[Scored]) -> dict[str, Any]:
@@ -73,11 +78,11 @@ def _flag_quality(cases: Sequence[Scored]) -> dict[str, Any]:
     """How many failures the status catches, and how many any cut on confidence would."""
     ranked = sorted(cases, key=lambda case: case.confidence or 0)
     failed = np.array([case.failed for case in ranked])
-    flagged = np.array([case.status != "ok" for case in ranked])
+    flagged = np.array([case.status is not Status.OK for case in ranked])
     caught = np.concatenate([[0], failed.cumsum()]) / max(failed.sum(), 1)
     return {
         "share_flagged": float(flagged.mean()),
-        "share_no_lesion": float(np.mean([case.status == "no_lesion" for case in cases])),
+        "share_no_lesion": float(np.mean([case.status is Status.NO_LESION for case in cases])),
         "failures_caught": float(flagged[failed].mean()) if failed.any() else None,
         "curve": [
             {"share_flagged": step / 20, "failures_caught": float(caught[step * len(cases) // 20])}

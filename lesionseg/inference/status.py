@@ -1,39 +1,58 @@
-"""Deciding whether an outline can be trusted, and saying why not."""
+"""Deciding whether an outline can be trusted."""
 
-from dataclasses import dataclass
+import math
+from typing import NamedTuple
 
-from lesionseg.geometry import Logits
+from lesionseg.geometry import Box
+from lesionseg.inference.areas import sharpness
 from lesionseg.inference.model_file import Thresholds
+from lesionseg.inference.search import Outline
+from lesionseg.prompt import Prompt
+from lesionseg.states import Reason
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What the network made of one photo, before any threshold is applied."""
+class Signs(NamedTuple):
+    """What tells of an outline's IoU. A model's `confidence_weights` follow this order."""
 
-    logits: Logits
-    lesions: int
-    peak: float
-    """The highest logit of any pixel."""
-    confidence: float
+    constant: float
+    sharpness: float
+    band: float
+    """The log of the share of the area whose probability is from 0.12 to 0.88."""
+    disagreement: float
+    """1 less the IoU with an earlier look."""
+    elsewhere: float
+    """The share of what the look calls lesion that is not in the outline."""
+    span: float
+    """The log of its share of the photo's side."""
     novelty: float
-    """Distance from the training photos. Theirs is about 1."""
-    boxed: bool
+    """Its log."""
+    boxed: float
+    clicked: float
 
 
-def judge(evidence: Evidence, thresholds: Thresholds) -> tuple[str, str]:
-    """The status and its reason."""
-    reasons = []
-    if evidence.novelty > thresholds.review_novelty:
-        reasons.append("The picture does not look like the photos that the model learnt from.")
-    if evidence.peak < thresholds.no_lesion_peak and not evidence.boxed:
-        warning = "No outline found. A lesion may still be there: look at the photo."
-        return "no_lesion", " ".join([warning, *reasons])
-    if evidence.peak < 0:
-        reasons.append("The lesion is too faint for the model, and this outline is a guess.")
-    elif evidence.confidence <= thresholds.review_confidence:
-        reasons.append("The model is unsure where the border is.")
-    if evidence.lesions > 1:
-        reasons.append(
-            f"{evidence.lesions} separate areas are outlined, and the largest is measured."
-        )
-    return ("review", " ".join(reasons)) if reasons else ("ok", "The model found a clear border.")
+def signs_of(outline: Outline, frame: Box, prompt: Prompt) -> Signs:
+    above = outline.look.logits > 0
+    return Signs(
+        1,
+        sharpness(outline.nearby),
+        math.log(1.01 - sharpness(outline.nearby, 2)),
+        0 if outline.agreement is None else 1 - outline.agreement,
+        float((above & ~outline.area).sum() / (above.sum() + 1)),
+        math.log(outline.box.span / frame.span),
+        math.log(outline.look.novelty + 0.01),
+        prompt.box is not None,
+        bool(prompt.clicks),
+    )
+
+
+def judge(
+    signs: Signs, peak: float, novelty: float, thresholds: Thresholds
+) -> tuple[float, tuple[Reason, ...]]:
+    """The confidence, and the doubts. `peak` is the outline's highest logit."""
+    confidence = thresholds.confidence(signs)
+    doubts = {
+        Reason.UNFAMILIAR: novelty > thresholds.review_novelty,
+        Reason.FAINT: peak < 0,
+        Reason.UNSURE: peak >= 0 and confidence <= thresholds.review_confidence,
+    }
+    return confidence, tuple(reason for reason, holds in doubts.items() if holds)

@@ -4,7 +4,7 @@ import segmentation_models_pytorch as smp
 from torch import Tensor, nn
 
 from lesionseg.nets.encoders import with_weights
-from lesionseg.nets.network import Network, Prediction, add_box_plane, pool
+from lesionseg.nets.network import PLANES, Network, Prediction, add_hint_planes, pool
 
 
 class SmpNetwork(Network):
@@ -20,7 +20,7 @@ class SmpNetwork(Network):
             model.decoder,
             model.segmentation_head,
         )
-        add_box_plane(self.encoder)
+        add_hint_planes(self.encoder)
 
     def predict(self, planes: Tensor) -> Prediction:
         maps = self.encoder(planes)
@@ -37,7 +37,7 @@ class DynUNet(Network):
         if pretrained:
             raise ValueError("DynUNet has no pretrained weights. Set model.pretrained=false.")
         halvings = [2] * (len(widths) - 1)
-        net = nets.DynUNet(2, 4, 1, [3] * len(widths), [1, *halvings], halvings, list(widths))
+        net = nets.DynUNet(2, PLANES, 1, [3] * len(widths), [1, *halvings], halvings, list(widths))
         self.down = nn.ModuleList([net.input_block, *net.downsamples, net.bottleneck])
         self.up, self.head = net.upsamples, net.output_block
 

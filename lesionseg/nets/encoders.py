@@ -1,5 +1,6 @@
 """Encoders from segmentation-models-pytorch and timm, with their pretrained weights."""
 
+import logging
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -16,6 +17,8 @@ def with_weights(
     bare = build(None)
     if not pretrained:
         return bare
+    # timm reports the classifier's weights, which an encoder has no place for.
+    logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
     try:
         return build(True if encoder.startswith("tu-") else "imagenet")
     except Exception as error:  # The hub clients share no narrower exception.

@@ -7,6 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from lesionseg.prompt import HINT_PLANES
+
+PLANES = 3 + HINT_PLANES
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
 
@@ -41,22 +44,22 @@ class Network(nn.Module):
         self.register_buffer("std", torch.tensor(IMAGENET_STD).view(3, 1, 1), persistent=False)
 
     def forward(self, images: Tensor, hints: Tensor) -> Prediction:
-        """`images` is (B, 3, H, W) uint8 RGB and `hints` the (B, 1, H, W) box planes."""
+        """`images` is (B, 3, H, W) uint8 RGB and `hints` the (B, 3, H, W) of `Prompt.planes`."""
         planes = torch.cat([(images.float() - self.mean) / self.std, hints], dim=1)
         if not torch.onnx.is_in_onnx_export():
             planes = planes.contiguous(memory_format=torch.channels_last)
         return self.predict(planes)
 
     def predict(self, planes: Tensor) -> Prediction:
-        """`planes` is (B, 4, H, W): the normalised colours, then the box plane."""
+        """`planes` is (B, PLANES, H, W): the normalised colours, then the hints."""
         raise NotImplementedError
 
 
-def add_box_plane(encoder: nn.Module) -> None:
-    """Give the first convolution a fourth input that starts at zero, so pretraining is intact."""
+def add_hint_planes(encoder: nn.Module) -> None:
+    """Give the first convolution the hints as inputs that start at zero: pretraining is intact."""
     first = next(m for m in encoder.modules() if isinstance(m, nn.Conv2d) and m.in_channels == 3)
-    first.weight = nn.Parameter(F.pad(first.weight.detach(), (0, 0, 0, 0, 0, 1)))
-    first.in_channels = 4
+    first.weight = nn.Parameter(F.pad(first.weight.detach(), (0, 0, 0, 0, 0, HINT_PLANES)))
+    first.in_channels = PLANES
 
 
 def pool(maps: Sequence[Tensor]) -> Tensor:

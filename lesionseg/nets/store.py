@@ -7,6 +7,8 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
+from torch import Tensor, nn
+from torch.nn import functional as F
 
 from lesionseg.errors import LesionsegError, check_format
 from lesionseg.files import write_file
@@ -16,7 +18,7 @@ from lesionseg.nets.perceptron import Perceptron
 from lesionseg.nets.rmmlp import RMMLP
 from lesionseg.nets.vit import ViT
 
-WEIGHTS_VERSION = 1
+WEIGHTS_VERSION = 2
 
 # Settings may come from a stranger's file, so they choose from this table and never name code.
 NETWORKS: dict[str, Callable[..., Network]] = {
@@ -58,7 +60,20 @@ def load_network(path: Path) -> tuple[Network, dict[str, Any]]:
         if ":" in settings.get("encoder", ""):
             raise LesionsegError(f"{path} names an encoder on a hub, which is never loaded.")
         network = build_network(settings | {"pretrained": False})
+        if description["format_version"] == 1:
+            tensors = with_click_planes(tensors, network)
         network.load_state_dict(tensors)
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise LesionsegError(f"{path} is missing, damaged or not lesionseg's: {error}") from error
     return network.eval(), settings
+
+
+def with_click_planes(tensors: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
+    """Version 1 had the box as its only hint. The inputs that it lacks get weights of zero."""
+    return {name: widened(tensors[name], like) for name, like in network.state_dict().items()}
+
+
+def widened(tensor: Tensor, like: Tensor) -> Tensor:
+    if tensor.dim() != 4:
+        return tensor
+    return F.pad(tensor, (0, 0, 0, 0, 0, like.shape[1] - tensor.shape[1]))

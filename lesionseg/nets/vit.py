@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from lesionseg.nets.encoders import with_weights
 from lesionseg.nets.layers import conv_bn_relu
-from lesionseg.nets.network import Network, Prediction, add_box_plane, pool, resize_like
+from lesionseg.nets.network import PLANES, Network, Prediction, add_hint_planes, pool, resize_like
 
 STRIDE = 16
 """Pixels of the input for each token, whatever the encoder's own patch size is."""
@@ -29,11 +29,15 @@ class ViT(Network):
             encoder,
             pretrained,
         )
-        add_box_plane(vit)
+        add_hint_planes(vit)
+        for (
+            block
+        ) in vit.blocks:  # On so few tokens, the fused kernel slows a CPU's step by a third.
+            block.attn.fused_attn = False
         self.encoder = vit
         self.reduce = conv_bn_relu(vit.num_features, width)
         # Tokens are too coarse to place a border, so the decoder also sees 4x4 patches of pixels.
-        self.detail = nn.Sequential(nn.PixelUnshuffle(4), conv_bn_relu(4 * 4 * 4, width // 2))
+        self.detail = nn.Sequential(nn.PixelUnshuffle(4), conv_bn_relu(PLANES * 4 * 4, width // 2))
         self.decoder = nn.Sequential(
             conv_bn_relu(width + width // 2, width // 2, 3), conv_bn_relu(width // 2, width // 2, 3)
         )

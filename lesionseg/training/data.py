@@ -1,18 +1,22 @@
 """Gathering the data sets of a run into checked training and validation cases."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from omegaconf import DictConfig
 
-from lesionseg.datasets.cache import Reduced, load_reduced
+from lesionseg.datasets.cache import CachedCase, load_cached
 from lesionseg.datasets.cases import DataSet
 from lesionseg.datasets.copies import find_copies
 from lesionseg.datasets.split_file import apply_split_file
 from lesionseg.datasets.splits import with_splits
 from lesionseg.errors import LesionsegError
+from lesionseg.inference.segmenter import Segmenter
+from lesionseg.states import Split
+from lesionseg.training.teachers import teach
 
 log = logging.getLogger(__name__)
 
@@ -22,49 +26,94 @@ CACHE_ZOOM = 2
 
 @dataclass(frozen=True)
 class TrainingData:
-    train: list[Reduced]
-    val: list[Reduced]
+    names: list[str]
+    """Of the sets that it trains on."""
+    train: list[CachedCase]
+    weights: list[float]
+    """How often each case of `train` is shown, relative to the others."""
+    val: list[CachedCase]
     splits: list[dict[str, object]]
     """Every case with its split, as the rows that `--split-file` reads."""
 
 
-def gather(sets: Sequence[DataSet], config: DictConfig, split_file: Path | None) -> TrainingData:
+def gather(
+    sets: Sequence[DataSet],
+    config: DictConfig,
+    split_file: Path | None = None,
+    unlabelled: Sequence[DataSet] = (),
+    validation: Sequence[DataSet] = (),
+    teachers: Sequence[Segmenter] = (),
+) -> TrainingData:
     """A case that is in several sets takes its mask and its split from the first of them."""
+    shares = config.data.weights
+    if shares is not None and (len(shares) != len(sets) + len(unlabelled) or min(shares) <= 0):
+        raise LesionsegError(
+            f"data.weights is {shares}, but needs {len(sets) + len(unlabelled)} number(s) above 0: "
+            "one for each DATA, then one for each --unlabelled."
+        )
     groups = None
     if split_file:
         sets, groups = apply_split_file(split_file, sets)
-    val_share = 0 if any(data.has("val") for data in sets) else config.data.val_share
+    names = [data.name for data in (*sets, *unlabelled)]
+    val_share = (
+        0 if validation or any(data.has(Split.VAL) for data in sets) else config.data.val_share
+    )
     paper_split = config.data.get("paper_split", False)
 
     problems: list[str] = []
-    kept: list[Reduced] = []
+    kept: list[CachedCase] = []
     known: set[str] = set()
-    for data in sets:
-        data = with_splits(data, config.data.split_seed, val_share, paper_split, groups)
-        cases, unusable = load_reduced(data.cases, CACHE_ZOOM * config.model.size)
+    set_of: dict[Path, int] = {}
+    sets = [with_splits(d, config.data.split_seed, val_share, paper_split, groups) for d in sets]
+    for number, data in enumerate([*sets, *unlabelled, *map(_held_out, validation)]):
+        cases, unusable = load_cached(data.cases, CACHE_ZOOM * config.model.size)
         problems += [*data.problems, *unusable]
-        new = [case for case in cases if known.isdisjoint(case.fingerprints)]
+        new = [c for c in cases if number >= len(names) or known.isdisjoint(c.fingerprints)]
         if len(new) < len(cases):
             log.info("%s: %d cases are in an earlier set too.", data.name, len(cases) - len(new))
         kept += new
+        set_of |= {case.case.image: number for case in new}
         known.update(*(case.fingerprints for case in new))
     if problems:
         raise LesionsegError.listing(f"The data has {len(problems)} problem(s):", problems)
 
     kept = _without_leaks(kept)
-    train, val = ([case for case in kept if case.case.split == split] for split in ("train", "val"))
+    train, val = (
+        [case for case in kept if case.case.split == split] for split in (Split.TRAIN, Split.VAL)
+    )
     if not train or not val:
         raise LesionsegError(
             f"Training needs a case to train on and one to validate on, but has {len(train)} and "
             f"{len(val)}. Add cases, or change the split."
         )
+    if teachers:
+        # Where the teachers find nothing, it is likelier that they failed than that skin is bare.
+        train = [case for case in teach(train, teachers) if case.case.mask or case.coverage.any()]
     if not any(case.coverage.any() for case in train):
         raise LesionsegError("Every training mask is empty, so a model would outline nothing.")
-    rows: list[dict[str, object]] = [{"image": c.case.id, "split": c.case.split} for c in kept]
-    return TrainingData(train, val, rows)
+    listed = (c.case for c in kept if set_of[c.case.image] < len(sets))
+    rows: list[dict[str, object]] = [{"image": case.id, "split": case.split} for case in listed]
+    weights = _weights([set_of[case.case.image] for case in train], shares)
+    return TrainingData(names, train, weights, val, rows)
 
 
-def _without_leaks(cases: list[Reduced]) -> list[Reduced]:
+def _held_out(data: DataSet) -> DataSet:
+    """The validation cases of a set, or all of a set that has no splits."""
+    cases = [
+        replace(case, split=Split.VAL) for case in data.cases if case.split in (Split.VAL, None)
+    ]
+    if not cases:
+        raise LesionsegError(f"{data.name} has splits, but no validation cases for --validate.")
+    return replace(data, cases=tuple(cases))
+
+
+def _weights(sets: list[int], shares: Sequence[float] | None) -> list[float]:
+    """Spread each set's share over its cases. `sets` has the number of each case's set."""
+    sizes = Counter(sets)
+    return [shares[number] / sizes[number] if shares else 1 for number in sets]
+
+
+def _without_leaks(cases: list[CachedCase]) -> list[CachedCase]:
     """Mark as unused each training picture that is also held out, under whatever name."""
     train = [case for case in cases if case.case.split == "train"]
     held_out = [case for case in cases if case.case.split != "train"]
@@ -74,5 +123,5 @@ def _without_leaks(cases: list[Reduced]) -> list[Reduced]:
             "%s is left out of training: it is the same picture as %s in %s.",
             *(case.id, twin.id, twin.split),
         )
-        train[i] = replace(train[i], case=replace(case, split="unused"))
+        train[i] = replace(train[i], case=replace(case, split=Split.UNUSED))
     return train + held_out

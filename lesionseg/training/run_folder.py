@@ -15,8 +15,9 @@ from lesionseg.errors import LesionsegError, check_format
 from lesionseg.files import write_csv, write_file
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.training.data import TrainingData
+from lesionseg.training.old_runs import upgraded_config
 
-RUN_VERSION = 1
+RUN_VERSION = 2
 
 
 def unused_folder(name: str) -> Path:
@@ -37,10 +38,18 @@ class RunFolder:
         """The model is the last file that a run writes."""
         return (self.path / MODEL_FILE).exists()
 
+    @property
+    def version(self) -> int | None:
+        """None until the run has begun."""
+        record = self.path / "run.json"
+        return json.loads(record.read_bytes())["format_version"] if record.exists() else None
+
     def saved_config(self) -> DictConfig | None:
-        if not (self.path / "run.json").exists():
+        if self.version is None:
             return None
-        return DictConfig(OmegaConf.load(self.path / "config.yaml"))
+        check_format(self.version, RUN_VERSION, self.path)
+        text = (self.path / "config.yaml").read_text(encoding="utf-8")
+        return upgraded_config(text) if self.version == 1 else DictConfig(OmegaConf.create(text))
 
     def check_free(self) -> None:
         if self.finished:
@@ -64,8 +73,7 @@ class RunFolder:
         record = {"format_version": RUN_VERSION, "data": digest.hexdigest(), "models": models}
         if self.checkpoint.exists():
             saved = json.loads((self.path / "run.json").read_bytes())
-            check_format(saved["format_version"], RUN_VERSION, self.path)
-            if saved != record or config != self.saved_config():
+            if config != self.saved_config() or saved | {"format_version": RUN_VERSION} != record:
                 raise LesionsegError(
                     f"{self.path} was started with other data, models or settings. Repeat its "
                     "command with --resume added, or choose another --out."

@@ -5,16 +5,17 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from helpers import dice, save
+from helpers import dice, draw_moles, save
 from PIL import Image
 
 from lesionseg import LesionsegError, Segmenter
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.geometry import bounding_box
 from lesionseg.images.photos import from_array
-from lesionseg.inference.model_file import Thresholds
-from lesionseg.inference.regions import tidy
-from lesionseg.inference.status import Evidence, judge
+from lesionseg.inference.areas import areas_of
+from lesionseg.inference.model_file import Model, Thresholds
+from lesionseg.inference.status import judge
+from lesionseg.prompt import Click, Prompt
 
 IMAGE, MASK = draw_lesion(2, (640, 480))
 
@@ -39,7 +40,8 @@ def test_a_box_picks_one_of_two_lesions(segmenter):
 
 def test_a_box_does_not_make_a_photo_unfamiliar(segmenter):
     photo = from_array(IMAGE)
-    assert segmenter.examine(photo, bounding_box(MASK)).novelty == segmenter.examine(photo).novelty
+    boxed = segmenter.examine(photo, Prompt(bounding_box(MASK)))
+    assert boxed.novelties == [segmenter.look(photo, boxed.widest.window).novelty]
 
 
 def test_plain_skin_has_no_outline_unless_a_box_insists(segmenter):
@@ -71,7 +73,7 @@ def test_wrong_damaged_and_newer_models_are_explained(segmenter, tmp_path):
     with pytest.raises(LesionsegError, match="damaged"):
         Segmenter(path)
     graph = onnx.load(segmenter.path)
-    onnx.helper.set_model_props(graph, {"lesionseg": json.dumps({"format_version": 2})})
+    onnx.helper.set_model_props(graph, {"lesionseg": json.dumps({"format_version": 3})})
     onnx.save(graph, path)
     with pytest.raises(LesionsegError, match="Upgrade lesionseg"):
         Segmenter(path)
@@ -87,36 +89,84 @@ def test_prediction_does_not_import_torch(photos, tmp_path):
     subprocess.run([sys.executable, "-c", script, *words], check=True)
 
 
-def test_tidying_fills_holes_drops_specks_and_keeps_a_second_lesion():
+def test_holes_are_filled_unless_a_click_is_in_them():
     logits = np.full((40, 40), -5, np.float32)
-    logits[2:22, 2:22] = logits[28:38, 28:38] = logits[30, 5] = 5
+    logits[2:22, 2:22] = logits[28:38, 28:38] = 5
     logits[10, 10] = -5
-    both, count = tidy(logits, single=False)
-    assert (count, (both > 0).sum()) == (2, 500)
-    assert (tidy(logits, single=True)[0] > 0).sum() == 400
+    assert [area.sum() for area in areas_of(logits)] == [400, 100]
+    assert areas_of(logits, (Click(10.5, 10.5, False),))[0].sum() == 399
 
 
 @pytest.mark.parametrize(
-    ("change", "status", "words"),
+    ("sharpness", "peak", "novelty", "reasons"),
     [
-        ({}, "ok", "clear border"),
-        ({"confidence": 0.5}, "review", "unsure"),
-        ({"novelty": 9}, "review", "does not look like"),
-        ({"lesions": 2}, "review", "2 separate areas"),
-        ({"peak": -0.5}, "review", "faint"),
-        ({"peak": -4}, "no_lesion", "may still be there"),
-        ({"peak": -4, "boxed": True}, "review", "faint"),
+        (0.9, 9, 1, ()),
+        (0.3, 9, 1, ("unsure",)),
+        (0.9, 9, 9, ("unfamiliar",)),
+        (0, -0.5, 1, ("faint",)),
     ],
 )
-def test_each_doubt_has_its_reason(change, status, words):
-    sure = {
-        "logits": None,
-        "lesions": 1,
-        "peak": 9,
-        "confidence": 0.9,
-        "novelty": 1,
-        "boxed": False,
-    }
-    found, reason = judge(Evidence(**sure | change), Thresholds())
-    assert found == status
-    assert words in reason
+def test_each_doubt_has_its_reason(sharpness, peak, novelty, reasons):
+    assert judge([1, sharpness], peak, novelty, Thresholds())[1] == reasons
+
+
+@pytest.mark.parametrize("share", [0.03, 0.06])
+def test_a_small_mole_in_a_wide_photo_keeps_its_size(segmenter, share):
+    image, (mask,) = draw_moles(2, side=160)
+    width = round(bounding_box(mask).span / share)
+    rows, columns = width * 3 // 4 - 480, width - 160
+    padding = ((rows // 3, rows - rows // 3), (columns // 4, columns - columns // 4))
+    result = segmenter.segment(np.pad(image, (*padding, (0, 0)), "edge"))
+    assert dice(result.mask, np.pad(mask, padding)) > 0.9
+
+
+@pytest.mark.parametrize("level", [255, 0])
+def test_a_plain_border_changes_nothing(segmenter, level):
+    padding = ((60, 200), (150, 90))
+    framed = segmenter.segment(np.pad(IMAGE, (*padding, (0, 0)), constant_values=level))
+    assert dice(framed.mask, np.pad(segmenter.segment(IMAGE).mask, padding)) > 0.98
+
+
+def test_an_ordinary_photo_costs_one_pass(segmenter, monkeypatch):
+    passes, run = [], Model.run
+    monkeypatch.setattr(Model, "run", lambda *given: passes.append(1) or run(*given))
+    segmenter.segment(draw_lesion(2, (480, 400))[0])
+    assert passes == [1]
+
+
+def test_every_lesion_is_numbered_and_measured(segmenter):
+    image, masks = draw_moles(1, 2, 4)
+    result = segmenter.segment(image)
+    assert (result.status, [lesion.number for lesion in result.lesions]) == ("review", [1, 2, 3])
+    assert result.measurements is result.lesions[0].measurements
+    for lesion in result.lesions:
+        assert max(dice(lesion.mask, mask) for mask in masks) > 0.85
+        assert lesion.measurements.area_px == lesion.mask.sum()
+    assert (result.probability.dtype, result.probability.shape) == (np.float32, image.shape[:2])
+    assert dice(result.probability > 0.5, result.mask) > 0.999
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_a_click_picks_a_lesion_and_further_clicks_are_obeyed(segmenter, version_1, old):
+    model = Segmenter(version_1 / "run") if old else segmenter
+    image, masks = draw_moles(1, 2)
+    y, x = np.argwhere(masks[1]).mean(0).astype(int)
+    picked = model.segment(image, clicks=[(x, y)]).mask
+    assert dice(picked, masks[1]) > 0.8
+    left, right = np.flatnonzero(picked[y])[[0, -1]]
+    mask = model.segment(image, clicks=[(x, y), (left + 6, y, False), (right + 8, y)]).mask
+    assert (mask[y, x], mask[y, left + 6], mask[y, right + 8]) == (True, False, True)
+
+
+@pytest.mark.parametrize("clicks", [[(640, 5)], [(5, np.nan)], (5, 5), [(1, 1)] * 101])
+def test_bad_clicks_are_refused(segmenter, clicks):
+    with pytest.raises(LesionsegError, match="lick"):
+        segmenter.segment(IMAGE, clicks=clicks)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (900, 3)])
+def test_a_photo_of_any_shape_gets_a_result(segmenter, size):
+    image = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
+    for result in (segmenter.segment(image), segmenter.segment(image, clicks=[(0, 0)])):
+        assert result.mask.shape == result.probability.shape == size
+        assert (result.measurements is None) == (result.status == "no_lesion")

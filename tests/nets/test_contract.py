@@ -10,13 +10,13 @@ from omegaconf import OmegaConf
 
 from lesionseg.nets.store import build_network, load_network, save_network
 from lesionseg.training.config import compose_config
-from lesionseg.training.export import to_onnx
-from lesionseg.training.loss import SegmentationLoss
-from lesionseg.training.novelty import Novelty
+from lesionseg.training.export.graph import to_onnx
+from lesionseg.training.export.novelty import Novelty
+from lesionseg.training.fit.loss import SegmentationLoss
 
 MODELS = sorted(f"model={p.name[:-5]}" for p in (files("lesionseg.conf") / "model").iterdir())
 VARIANTS = [
-    *(f"model.{block}=false" for block in ("meemlp", "dmmlp", "dsff", "burger")),
+    *(f"model.{block}=false" for block in ("meemlp", "dmmlp", "dsff", "burger", "detail")),
     "model=unet model.architecture=fpn model.encoder=resnet18",
 ]
 
@@ -28,12 +28,12 @@ def test_the_contract(overrides, tmp_path):
     torch.manual_seed(0)
     network = build_network(settings)
     images = torch.randint(256, (2, 3, 64, 64), dtype=torch.uint8)
-    hints, targets = torch.randn(2, 1, 64, 64).sign(), torch.rand(2, 1, 64, 64).round()
+    hints, targets = torch.randn(2, 3, 64, 64).sign(), torch.rand(2, 1, 64, 64).round()
 
     prediction = network(images, hints)
     assert prediction.logits.shape == (2, 1, 64, 64)
     assert prediction.features.dim() == 2
-    SegmentationLoss(0.5, 0.6, [0.2, 0.1, 0.1], 0.1, 0)(prediction, targets, None).backward()
+    SegmentationLoss(0.5, 0.6, [0.2, 0.1, 0.1], 0.1, 0)(prediction, targets, targets).backward()
     for name, weight in network.named_parameters():
         assert weight.grad is not None, name
         assert weight.grad.isfinite().all(), name

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lesionseg.training.quantise import round_kernels
+from lesionseg.training.export.quantise import round_kernels
 
 
 def test_rounding_keeps_each_kernels_sum_and_cannot_overflow_without_vnni():

@@ -1,15 +1,15 @@
 import json
 import shutil
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import QUICK, command, kill_when, rows, run, save
+from helpers import QUICK, command, dice, kill_when, rows, run, save
 
 from lesionseg import Segmenter
 from lesionseg.datasets.drawn import write_drawn_set
-from lesionseg.datasets.layouts import open_data
+from lesionseg.datasets.layouts import open_data, open_unlabelled
+from lesionseg.images.masks import read_mask
 from lesionseg.inference.model_file import Thresholds
 from lesionseg.training.config import compose_config
 from lesionseg.training.data import gather
@@ -20,7 +20,7 @@ def test_a_run_writes_its_folder_and_learns(trained, drawn, tmp_path):
         *("model.onnx", "weights.safetensors", "checkpoint.ckpt", "config.yaml", "run.json"),
         *("split.csv", "train.log", "history.csv", "curves.png", "samples.png"),
     }
-    assert Segmenter(trained).info.thresholds == Thresholds()
+    assert Segmenter(trained).info.thresholds.review_novelty == Thresholds.review_novelty
     assert b"drawn_0" not in (trained / "model.onnx").read_bytes()
     assert run("evaluate", drawn, "--model", trained, "--out", tmp_path) == 0
     assert json.loads((tmp_path / "metrics.json").read_text())["dice"] > 0.8
@@ -51,24 +51,51 @@ def test_a_multirun_fine_tunes_under_a_teacher_and_inherits(trained, tmp_path):
     assert run("train", data, "--out", out, *options, "loss.teacher_share=0,0.7") == 0
     assert rows(out / "0" / "history.csv") != rows(out / "1" / "history.csv")
     tuned, builtin = Segmenter(out / "1").info, Segmenter().info
-    assert tuned.thresholds == replace(builtin.thresholds, no_lesion_peak=-2)
+    assert tuned.thresholds == builtin.thresholds
     assert set(tuned.seen) >= {*builtin.seen, *Segmenter(trained).info.seen}
 
 
-@pytest.mark.parametrize(("augmentation", "no_lesion_peak"), [("strong", 4), ("flips", -2)])
-def test_enough_validation_cases_fit_the_thresholds_and_try_int8(
-    augmentation, no_lesion_peak, tmp_path
-):
-    data, out = tmp_path / "data", tmp_path / "run"
-    write_drawn_set(data, {"train": 16, "val": 40})
-    options = ["--from", "builtin", "trainer.max_epochs=1", f"augmentation={augmentation}"]
+def test_enough_validation_cases_calibrate_the_confidence_and_try_int8(tmp_path):
+    data, extra, out = tmp_path / "data", tmp_path / "extra", tmp_path / "run"
+    write_drawn_set(tmp_path, {"data": 16, "extra": 36})
+    options = ["--from", "builtin", "trainer.max_epochs=1", "quantise=true", "--validate", extra]
     assert run("train", data, "--out", out, *options) == 0
-    assert "in INT8" in (out / "train.log").read_text()
-    model = Segmenter(out)
-    confidences = [model.segment(path).confidence for path in (data / "val" / "images").iterdir()]
-    flagged = np.less(confidences, model.info.thresholds.review_confidence).mean()
-    assert flagged == pytest.approx(0.24, abs=0.06)
-    assert model.info.thresholds.no_lesion_peak == no_lesion_peak
+    log = (out / "train.log").read_text()
+    assert "on 16 cases, validating on 36" in log
+    assert "in INT8" in log
+    assert run("evaluate", extra, "--model", out, "--keep-seen", "--out", tmp_path / "e") == 0
+    errors = [float(r["confidence"]) - float(r["iou"]) for r in rows(tmp_path / "e" / "cases.csv")]
+    assert abs(np.mean(errors)) < 0.02
+    assert Segmenter(out).info.thresholds.no_lesion_peak <= -2
+
+
+def test_teachers_label_photos_that_have_no_mask(tmp_path, segmenter, capsys):
+    write_drawn_set(tmp_path, {"data": 4, "more": 3})
+    data, photos = open_data(tmp_path / "data"), tmp_path / "more" / "images"
+    config = compose_config(["data.weights=[1,3]"])
+    gathered = gather([data], config, None, [open_unlabelled(photos)], [], [segmenter])
+    assert gathered.weights == pytest.approx([1 / 3] * 3 + [1] * 3)
+    for case in gathered.train[3:]:
+        truth = read_mask(tmp_path / "more" / "masks" / f"{case.case.id}_segmentation.png")
+        assert dice(case.coverage > 127, truth) > 0.85
+    assert run("train", tmp_path / "data", "--unlabelled", photos) == 2
+    assert "needs a --teacher" in capsys.readouterr().err
+
+
+def test_runs_of_format_version_1_predict_resume_and_fine_tune(version_1, tmp_path):
+    data, old = version_1 / "data", version_1 / "run"
+    assert run("evaluate", data, "--model", old, "--out", version_1 / "again") == 0
+    assert (
+        run("compare", version_1 / "evaluation", version_1 / "again", "--out", tmp_path / "c") == 0
+    )
+    (again,) = json.loads((tmp_path / "c" / "comparison.json").read_text())["others"]
+    assert abs(again["difference"]) < 0.01
+    assert run("train", data, "--out", version_1 / "unfinished", "--resume") == 0
+    assert [row["epoch"] for row in rows(version_1 / "unfinished" / "history.csv")] == list("1234")
+    assert (
+        run("train", data, "--from", old, "--out", tmp_path / "tuned", "trainer.max_epochs=1") == 0
+    )
+    assert float(rows(tmp_path / "tuned" / "history.csv")[0]["val_dice"]) > 0.9
 
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):

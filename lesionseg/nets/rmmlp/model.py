@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from lesionseg.nets.encoders import with_weights
 from lesionseg.nets.layers import conv_bn_relu
-from lesionseg.nets.network import Network, Prediction, add_box_plane, pool, resize_like
+from lesionseg.nets.network import Network, Prediction, add_hint_planes, pool, resize_like
 from lesionseg.nets.rmmlp.burger import BoundaryBurger
+from lesionseg.nets.rmmlp.detail import Detail
 from lesionseg.nets.rmmlp.dmmlp import DMMLP
 from lesionseg.nets.rmmlp.dsff import DSFF
 from lesionseg.nets.rmmlp.meemlp import MEEMLP
@@ -18,7 +19,7 @@ from lesionseg.nets.rmmlp.mlp_mixer import MLPMixer
 class RMMLP(Network):
     """`widths` are the channels at strides 4, 8, 16 and 32. The booleans switch blocks off.
 
-    `static_mixer` puts an MLP-Mixer block in DMMLP's place.
+    `static_mixer` puts an MLP-Mixer block in DMMLP's place. `detail` adds a head at stride 2.
     """
 
     def __init__(
@@ -36,12 +37,13 @@ class RMMLP(Network):
         dsff: bool = True,
         burger: bool = True,
         static_mixer: bool = False,
+        detail: bool = False,
     ) -> None:
         super().__init__(size)
         self.encoder = with_weights(
             lambda weights: smp.encoders.get_encoder(encoder, weights=weights), encoder, pretrained
         )
-        add_box_plane(self.encoder)
+        add_hint_planes(self.encoder)
         *fine, deep = widths
         stages = self.encoder.out_channels[-4:]
         self.reduce = nn.ModuleList(map(conv_bn_relu, stages, widths))
@@ -53,9 +55,11 @@ class RMMLP(Network):
         self.side_heads = nn.ModuleList(nn.Conv2d(width, 1, 1) for width in fine if dsff)
         self.burger = BoundaryBurger(fine[0], fine, rank, updates) if burger else None
         self.head = nn.Conv2d(fine[0], 1, 1)
+        self.detail = Detail(fine[0], self.encoder.out_channels[-5]) if detail else None
 
     def predict(self, planes: Tensor) -> Prediction:
-        stages = self.encoder(planes)[-4:]
+        *_, finest, f1, f2, f3, f4 = self.encoder(planes)
+        stages = f1, f2, f3, f4
         *edges, deep = (reduce(x) for reduce, x in zip(self.reduce, stages, strict=True))
         edge_logits = []
         for i, meemlp in enumerate(self.meemlp):
@@ -75,5 +79,7 @@ class RMMLP(Network):
 
         if self.burger is not None:
             x = self.burger(x, edges)
-        logits = resize_like(self.head(x).float(), planes)
-        return Prediction(logits, pool(stages[:3]), side_logits, edge_logits)
+        logits = self.head(x).float()
+        if self.detail is not None:
+            logits = resize_like(logits, finest) + self.detail(x, finest)
+        return Prediction(resize_like(logits, planes), pool(stages[:3]), side_logits, edge_logits)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from lesionseg.datasets.cache import Reduced
+from lesionseg.datasets.cache import CachedCase
 from lesionseg.nets.network import Network
-from lesionseg.training.samples import PlainSamples
+from lesionseg.training.fit.samples import PlainSamples
 
 MOST_CASES = 1000
 
@@ -29,7 +29,7 @@ class Novelty(nn.Module):
 
 
 @torch.no_grad()
-def fit_novelty(network: Network, cases: Sequence[Reduced]) -> Novelty:
+def fit_novelty(network: Network, cases: Sequence[CachedCase]) -> Novelty:
     samples = PlainSamples(cases[:: -(-len(cases) // MOST_CASES)], network.size)
     features = torch.cat(
         [network(*batch[:2]).features for batch in DataLoader(samples, 8)]

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from lesionseg.files import write_file
 from lesionseg.inference.model_file import METADATA_KEY, ModelInfo
 from lesionseg.nets.network import Network
-from lesionseg.training.novelty import Novelty
+from lesionseg.prompt import HINT_PLANES
+from lesionseg.training.export.novelty import Novelty
 
 
 class Predictor(nn.Module):
@@ -30,7 +31,10 @@ class Predictor(nn.Module):
 
 def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
     side = network.size
-    example = torch.zeros(1, 3, side, side, dtype=torch.uint8), torch.zeros(1, 1, side, side)
+    example = (
+        torch.zeros(1, 3, side, side, dtype=torch.uint8),
+        torch.zeros(1, HINT_PLANES, side, side),
+    )
     with quietly():
         program = torch.onnx.export(
             Predictor(network, novelty).eval(),

@@ -6,11 +6,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lesionseg.datasets.cache import Reduced
+from lesionseg.datasets.cache import CachedCase
+from lesionseg.datasets.checks import read_case
 from lesionseg.files import replacing, write_csv
-from lesionseg.geometry import size_of, to_photo_size
-from lesionseg.images.overlay import draw_overlay
-from lesionseg.inference.status import Evidence
+from lesionseg.images.overlay import draw_comparison
+from lesionseg.inference.segmenter import Segmenter
 
 
 def write_curves(history: Sequence[dict[str, float]], out: Path) -> None:
@@ -25,17 +25,19 @@ def write_curves(history: Sequence[dict[str, float]], out: Path) -> None:
     _save(figure, out / "curves.png")
 
 
-def write_samples(cases: Sequence[Reduced], evidence: Sequence[Evidence], path: Path) -> None:
-    """Twelve validation cases, spread from the least to the most confident."""
-    ranked = sorted(zip(cases, evidence, strict=True), key=lambda pair: pair[1].confidence)
+def write_samples(
+    cases: Sequence[CachedCase], dices: Sequence[float], segmenter: Segmenter, path: Path
+) -> None:
+    """Twelve validation cases, spread from the worst to the best."""
+    ranked = sorted(zip(cases, dices, strict=True), key=lambda pair: pair[1])
     chosen = [ranked[i] for i in sorted({i * (len(ranked) - 1) // 11 for i in range(12)})]
     figure = Figure((12, 8), layout="constrained")
     figure.suptitle("Validation cases: the model in cyan, the reference in yellow")
-    for index, (case, found) in enumerate(chosen, 1):
-        mask = to_photo_size(found.logits, size_of(case.image))
+    for index, (case, dice) in enumerate(chosen, 1):
+        mask = segmenter.segment(read_case(case.case)[0]).mask
         axes = figure.add_subplot(3, 4, index)
-        axes.imshow(draw_overlay(case.image, mask, reference=case.coverage > 127))
-        axes.set_title(f"confidence {found.confidence:.2f}", fontsize=10)
+        axes.imshow(draw_comparison(case.image, mask, case.coverage > 127))
+        axes.set_title(f"Dice {dice:.2f}", fontsize=10)
         axes.set_axis_off()
     _save(figure, path)
 

@@ -1,12 +1,15 @@
-"""What a run shows and saves while it trains."""
+"""What a run shows, averages and saves while it trains."""
 
 import logging
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import lightning as L
-from lightning.pytorch.callbacks import Checkpoint
+import torch
+from lightning.pytorch.callbacks import Checkpoint, WeightAveraging
+from torch import Tensor
 from tqdm import tqdm
 
 from lesionseg.files import replacing
@@ -43,7 +46,19 @@ class Progress(L.Callback):
         self.bar.close()
 
 
+def moving_average(share: float) -> WeightAveraging:
+    """Over about the last `share` of the steps taken. It is what is validated, and kept."""
+    return WeightAveraging(multi_avg_fn=partial(_move_average, share))
+
+
+def _move_average(share: float, averaged: list[Tensor], live: list[Tensor], steps: Tensor) -> None:
+    if averaged[0].is_floating_point():
+        torch._foreach_lerp_(averaged, live, 1 / max(share * (int(steps) + 1), 1))
+
+
 class SaveEachEpoch(Checkpoint):
+    """Lightning's own copies from the temporary folder, so a kill could leave half a file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -51,5 +66,5 @@ class SaveEachEpoch(Checkpoint):
         if not trainer.is_global_zero:
             trainer.save_checkpoint(self.path, weights_only=False)  # Joins in, and writes nothing.
             return
-        with replacing(self.path) as partial:
-            trainer.save_checkpoint(partial, weights_only=False)
+        with replacing(self.path) as hidden:
+            trainer.save_checkpoint(hidden, weights_only=False)

@@ -23,9 +23,9 @@ class SegmentationLoss:
     edge: float
     teacher_share: float
 
-    def __call__(self, prediction: Prediction, targets: Tensor, taught: Tensor | None) -> Tensor:
+    def __call__(self, prediction: Prediction, targets: Tensor, taught: Tensor) -> Tensor:
         """`targets` and the teachers' mean probability `taught` are (B, 1, H, W)."""
-        soft = targets if taught is None else targets.lerp(taught, self.teacher_share)
+        soft = targets.lerp(taught, self.teacher_share)
         # Without supervised side outputs the final one takes their weight.
         weights = [self.final, *self.sides] if prediction.side_logits else [1.0]
         outputs = zip(weights, [prediction.logits, *prediction.side_logits], strict=True)

@@ -58,6 +58,18 @@ class Camera(A.ImageOnlyTransform):
         return cv2.transform(img, gains[:, None] * np.column_stack([contrast * mixing, offset]))
 
 
+class DarkSkin(A.ImageOnlyTransform):
+    """More melanin, which absorbs blue most. The surface's sheen stays, so contrast falls."""
+
+    def apply(self, img: Image, **params: Any) -> Image:
+        rng = self.random_generator
+        depth = rng.uniform(0.3, 1.2)
+        absorbed = depth * (np.array([0.75, 0.95, 1.1]) + rng.normal(0, 0.05, 3))
+        exposure, sheen = np.exp(rng.uniform(0, 0.4) * depth), rng.uniform(0, 22) * depth
+        matrix = np.column_stack([np.diag(exposure * np.exp(-absorbed)), np.full(3, sheen)])
+        return cv2.transform(img, matrix)
+
+
 class Vignette(A.ImageOnlyTransform):
     """The dark rim of a dermatoscope, soft or hard."""
 

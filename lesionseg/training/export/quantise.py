@@ -10,8 +10,8 @@ from onnx import numpy_helper
 from onnxruntime import quantization
 
 from lesionseg.geometry import Array
-from lesionseg.training.export import quietly
-from lesionseg.training.samples import Sample
+from lesionseg.training.export.graph import quietly
+from lesionseg.training.fit.samples import Sample
 
 OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 LARGEST_WEIGHT = 64

@@ -1,0 +1,175 @@
+"""Finding the lesions of one photo: the whole view first, and closer looks only where they pay."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lesionseg.geometry import Box, Logits, Mask, bounding_box, size_of, to_photo_size, warp_to_box
+from lesionseg.inference.areas import SURE, areas_of, only, pixel_of, sharpness
+from lesionseg.inference.views import Look, Viewer
+from lesionseg.prompt import Prompt
+from lesionseg.region import Region
+
+SMALL = 1 / 3
+"""An outline that spans less of its view than this gets a closer look."""
+CLOSER = 2.5
+"""That look is at a square of this many times its span."""
+BOX_VIEW = 3
+"""With a box, the network sees at most this many times the box's longer side."""
+SECOND_OPINION = 0.4
+"""An outline with less sharpness than this is averaged with that of the turned picture."""
+SECOND_LESION = 0.04
+"""A further area under this share of the main lesion's is a speck, not a lesion."""
+CLEAR_SHARPNESS = 0.3
+MOST_LESIONS = 12
+TILE_CANDIDATES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """One lesion, as the closest look at it shows it."""
+
+    look: Look
+    area: Mask
+    """At the size of the look's logits."""
+    lift: float = 0.0
+    """What was added to the logits, so that even the faintest lesion has an outline to review."""
+    agreement: float | None = None
+    """The IoU with the outline of the look before, if there was one."""
+
+    @cached_property
+    def box(self) -> Box:
+        """In the photo."""
+        return self.look.to_photo(bounding_box(self.area) or Box(0, 0, 1, 1))
+
+    @cached_property
+    def size(self) -> float:
+        """Its area in the photo's pixels."""
+        return float(np.prod(self.look.window.size) * self.area.mean())
+
+    @cached_property
+    def peak(self) -> float:
+        return float(self.look.logits[self.area].max())
+
+    @cached_property
+    def nearby(self) -> Logits:
+        """The logits on and round it."""
+        return self.look.logits[(bounding_box(self.area) or Box(0, 0, 1, 1)).grown(0.5).slices]
+
+    @property
+    def is_clear(self) -> bool:
+        return self.peak > SURE and sharpness(self.nearby) > CLEAR_SHARPNESS
+
+    @property
+    def weight(self) -> float:
+        """How much lesion the network sees in it."""
+        return self.size * max(sharpness(self.nearby, 2), 0.01) * (1 if self.peak > 0 else 0.01)
+
+    def region(self) -> Region:
+        """At the photo's full size."""
+        x, y, x1, y1 = map(int, self.look.window)
+        mask = to_photo_size(only(self.look.logits + self.lift, self.area), (x1 - x, y1 - y))
+        column, row = map(int, self.box.centre)
+        return Region.of(mask, x, y) or Region(column, row, np.ones((1, 1), bool))
+
+    def seen_in(self, look: Look) -> Mask:
+        """Its area in the pixels of another look."""
+        place = Prompt(self.look.window).seen_in(look.window, size_of(look.logits)).box
+        assert place is not None
+        return warp_to_box(self.area, place, size_of(look.logits))
+
+
+def search(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
+    """At least one outline, the largest first, and the widest look that was taken."""
+    if prompt.points_at_lesion:
+        return _prompted(viewer, prompt)
+    whole = viewer.look(viewer.frame, prompt)
+    first = _outlines(whole, prompt)
+    floor = SECOND_LESION * first[0].size
+    seeds = [first[0], *(o for o in first[1:MOST_LESIONS] if o.peak > 0 and o.size > floor)]
+    found = [_refined(viewer, seed, prompt) for seed in seeds]
+    if not any(o.is_clear or (o.peak > 0 and not _is_small(o.box, viewer.frame)) for o in found):
+        found += _from_tiles(viewer, prompt)
+    main, *others = sorted(found, key=lambda outline: -outline.weight)
+    kept = [main]
+    for other in others:
+        wanted = other.is_clear and other.size > SECOND_LESION * main.size
+        if wanted and not any((o.seen_in(other.look) & other.area).any() for o in kept):
+            kept.append(other)
+    return sorted(kept, key=lambda outline: -outline.size), whole
+
+
+def _prompted(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
+    extent = prompt.extent.clipped(viewer.photo.size)
+    window = viewer.round(extent, BOX_VIEW) if prompt.box else viewer.frame.joined(extent)
+    look = viewer.look(window, prompt)
+    return [_refined(viewer, _outlines(look, prompt)[0], prompt)], look
+
+
+def _outlines(look: Look, prompt: Prompt) -> list[Outline]:
+    """All of them with the weightiest first, or as one all that the prompt points at."""
+    lift = max(1 - float(look.logits.max()), 0)
+    clicks = prompt.seen_in(look.window, size_of(look.logits)).clicks
+    areas = areas_of(look.logits + lift, tuple(click for click in clicks if not click.inside))
+    outlines = sorted((Outline(look, area, lift) for area in areas), key=lambda o: -o.weight)
+    if not prompt.points_at_lesion:
+        return outlines
+    spots = [pixel_of(click, look.logits) for click in clicks if click.inside]
+    clicked = [o for o in outlines if any(o.area[spot] for spot in spots)]
+    chosen = outlines[:1] + clicked if prompt.box or not clicked else clicked
+    return [Outline(look, np.any([outline.area for outline in chosen], axis=0), lift)]
+
+
+def _is_small(box: Box, view: Box) -> bool:
+    return box.span < SMALL * view.span
+
+
+def _refined(viewer: Viewer, outline: Outline, prompt: Prompt) -> Outline:
+    for _ in range(3):
+        if prompt.box or not (
+            _is_small(outline.box, outline.look.window) or _is_cut(outline, viewer)
+        ):
+            break
+        window = viewer.round(outline.box, CLOSER)
+        if abs(window.span / outline.look.window.span - 1) < 0.1 and not _is_cut(outline, viewer):
+            break
+        closer = _successor(outline, viewer.look(window, prompt), prompt)
+        if closer.peak < min(outline.peak, 0):
+            return replace(outline, agreement=0.0)  # Seen closely, it is less of a lesion.
+        outline = closer
+    if sharpness(outline.nearby) >= SECOND_OPINION or outline.peak < -SURE:
+        return outline
+    look = outline.look
+    turned = viewer.look(look.window, prompt, turned=True)
+    both = _successor(outline, replace(look, logits=(look.logits + turned.logits) / 2), prompt)
+    agreement = _successor(outline, turned, prompt).agreement
+    return replace(both, agreement=agreement) if both.agreement else outline
+
+
+def _is_cut(outline: Outline, viewer: Viewer) -> bool:
+    """Whether it reaches a side of its window beyond which the photo goes on."""
+    window, slack = outline.look.window, 0.01 * viewer.frame.span
+    sides = zip(outline.box, window, viewer.frame, strict=True)
+    return any(abs(own - side) < 1 and abs(side - last) > slack for own, side, last in sides)
+
+
+def _successor(outline: Outline, look: Look, prompt: Prompt) -> Outline:
+    """The outline in `look` that is the same lesion."""
+    before = outline.seen_in(look)
+    options = _outlines(look, prompt)
+    shared = [int(np.count_nonzero(o.area & before)) for o in options]
+    if not max(shared):
+        return Outline(replace(look, logits=np.minimum(look.logits, -SURE * 5)), options[0].area)
+    best = options[int(np.argmax(shared))]
+    return replace(best, agreement=max(shared) / int(np.count_nonzero(best.area | before)))
+
+
+def _from_tiles(viewer: Viewer, prompt: Prompt) -> list[Outline]:
+    looks = (viewer.look(tile, prompt) for tile in viewer.tiles())
+    seeds = [o for look in looks for o in _outlines(look, prompt)[:2] if o.peak > 0]
+    chosen: list[Outline] = []
+    for seed in sorted(seeds, key=lambda outline: -outline.peak):
+        if not any(seed.box.overlap(other.box) for other in chosen):
+            chosen.append(seed)
+    return [_refined(viewer, seed, prompt) for seed in chosen[:TILE_CANDIDATES]]

@@ -1,0 +1,1 @@
+"""Drawing what real photos hold and the training sets lack."""

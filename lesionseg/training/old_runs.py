@@ -1,0 +1,51 @@
+"""Resuming an unfinished run of format version 1."""
+
+from typing import Any, cast
+
+import torch
+from omegaconf import DictConfig, OmegaConf
+from torch import nn
+
+from lesionseg.nets.store import widened, with_click_planes
+
+MOVED = {
+    "lesionseg.training.artefacts.": "lesionseg.training.augment.artefacts.",
+    "lesionseg.training.loss.": "lesionseg.training.fit.loss.",
+}
+ADDED = {
+    "data": {"weights": None},
+    "augmentation": dict.fromkeys(
+        ("click_share", "correction_share", "wide_share", "pair_share", "plain_share"), 0
+    ),
+}
+
+
+def upgraded_config(text: str) -> DictConfig:
+    for old, new in MOVED.items():
+        text = text.replace(old, new)
+    return cast(DictConfig, OmegaConf.merge(ADDED, OmegaConf.create(text)))
+
+
+def upgrade_checkpoint(
+    checkpoint: dict[str, Any], module: nn.Module, order: list[nn.Parameter]
+) -> None:
+    """Version 1 kept the average beside the network, and its first layer had no click inputs.
+
+    `order` is that of the weights in the optimiser.
+    """
+    stored = checkpoint["state_dict"]
+    for key, prefix in (("current_model_state", "network."), ("state_dict", "average.")):
+        own = {
+            f"network.{name.removeprefix(prefix)}": tensor
+            for name, tensor in stored.items()
+            if name.startswith(prefix)
+        }
+        checkpoint[key] = with_click_planes(own, module)
+    checkpoint["averaging_state"] = {"n_averaged": torch.tensor(checkpoint["global_step"])}
+    for index, moments in checkpoint["optimizer_states"][0]["state"].items():
+        # Fused optimisers take a moment to lie in memory as its weight does.
+        moments |= {
+            name: torch.empty_like(order[index]).copy_(widened(moment, order[index]))
+            for name, moment in moments.items()
+            if moment.dim() == 4
+        }
