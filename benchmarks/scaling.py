@@ -16,7 +16,7 @@ photos, masks = (sorted((fullsize / part).iterdir())[:8] for part in ("images", 
 # In processes of their own, since a child's peak memory counts its parent's.
 CONVERT = """
 import sys, pathlib, pillow_heif, PIL.Image
-from lesionseg.outputs.dicom.source import image_object
+from lesionseg.exports.dicom.source import image_object
 pillow_heif.register_heif_opener()
 source, folder = map(pathlib.Path, sys.argv[1:])
 with PIL.Image.open(source) as picture:

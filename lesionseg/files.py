@@ -2,9 +2,10 @@
 
 import csv
 import hashlib
+import io
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -53,14 +54,44 @@ def relative_path(path: Path, start: Path) -> str:
         return f"{OTHER_DRIVE}/{place}/{path.name}"
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def write_lines(path: Path, lines: Iterable[str]) -> None:
     with (
         replacing(path) as partial,
         partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        file.writelines(lines)
+
+
+def attempt_writes(folder: Path, writers: Mapping[str, Callable[[Path], object]]) -> list[str]:
+    """Have each writer write its file, and return the failures of those that are held open."""
+    failures = []
+    for name, write in writers.items():
+        try:
+            write(folder / name)
+        except PermissionError:
+            failures.append(held_open(name))
+    return failures
+
+
+def held_open(name: str) -> str:
+    return (
+        f"{name} could not be brought up to date. It is probably open in another program, such as "
+        "Excel: close it there."
+    )
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    write_lines(path, [csv_header(columns), csv_lines(columns, rows)])
+
+
+def csv_header(columns: Sequence[str]) -> str:
+    return csv_lines(columns, [{column: column for column in columns}])
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:

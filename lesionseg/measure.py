@@ -6,26 +6,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Array, Box, Image, Mask, fit_within, outlines, resize, size_of
-
-GIVEN, RULER, DICOM = "given by the user", "from a ruler in the photo", "from DICOM PixelSpacing"
-"""Where a scale can come from."""
+from lesionseg.field import field_of_view
+from lesionseg.geometry import Array, fit_within, outlines, resize, size_of
+from lesionseg.images.photos import Photo
+from lesionseg.region import Region
+from lesionseg.scale import Scale
 
 POINTS = 512
 """An outline is measured as a polygon of this many points."""
 SMOOTHING = 0.012
 """As a share of the root of the area. Tied to the lesion, so that resolution does not matter."""
 PASSES = 8
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The width and height of one pixel on the skin, and where that knowledge comes from."""
-
-    x_mm: float
-    y_mm: float
-    source: str
+RIM_REACH = 0.02
+"""An outline this near a rim, as a share of the photo's side, is cut by it."""
 
 
 @dataclass(frozen=True)
@@ -51,48 +44,52 @@ class Measurements:
     """The median sRGB colour, as #rrggbb."""
     skin_colour: str | None
     cut_by_frame: bool
-    """If so, the sizes are lower bounds."""
+    """By the photo's edge or a dermatoscope's rim. If so, the sizes are lower bounds."""
     regions: int
-    """How many separate areas are outlined. The figures above are of the largest."""
+    """How many lesions the photo has."""
+    centre_x: float
+    centre_y: float
 
 
-def scale_for(spacing_mm: tuple[float, float] | None, mm_per_pixel: float | None) -> Scale | None:
-    """The user's scale, else the file's."""
-    if mm_per_pixel is None:
-        return Scale(*spacing_mm, DICOM) if spacing_mm else None
-    if not 0 < mm_per_pixel < math.inf:
-        raise LesionsegError(f"The millimetres per pixel must be above 0, not {mm_per_pixel}.")
-    return Scale(mm_per_pixel, mm_per_pixel, GIVEN)
-
-
-def measure(mask: Mask, image: Image, scale: Scale | None) -> Measurements | None:
-    """Measure the largest region of `mask`. `image` is the same photo at any size."""
-    borders = outlines(mask)
-    if not borders:
-        return None
-    x, y, width, height = cv2.boundingRect(borders[0])
-    box = Box(x, y, x + width, y + height)
-    filled = np.zeros((height, width), np.uint8)
-    cv2.drawContours(filled, borders[:1], 0, 1, cv2.FILLED, offset=(-x, -y))
-    area = int(np.count_nonzero(filled & mask[box.slices].view(np.uint8)))
-    polygon = _smooth(borders[0], int(np.count_nonzero(filled)))
+def measure(
+    region: Region, regions: list[Region], photo: Photo, scale: Scale | None
+) -> Measurements:
+    """`regions` are all the lesions of the photo, this one among them."""
+    border = outlines(region.pixels)[0]
+    filled = cv2.drawContours(np.zeros(region.pixels.shape, np.uint8), [border], 0, 1, cv2.FILLED)
+    polygon = _smooth(border, cv2.countNonZero(filled))
 
     in_pixels = _lengths(polygon)
+    # Pixels need not be square, so shape is measured on the skin.
+    polygon = polygon * ((scale.x_mm, scale.y_mm) if scale else (1, photo.spacing.aspect))
     in_mm: tuple[float | None, float | None, float | None] = (None, None, None)
-    if scale:  # Pixels need not be square, so shape too is measured on the skin.
-        polygon = polygon * (scale.x_mm, scale.y_mm)
+    if scale:
         in_mm = _lengths(polygon)
     return Measurements(
-        area,
+        region.area,
         *in_pixels,
-        area * scale.x_mm * scale.y_mm if scale else None,
+        region.area * scale.x_mm * scale.y_mm if scale else None,
         *in_mm,
         *_asymmetry(polygon),
         _perimeter(polygon) ** 2 / (4 * math.pi * abs(_signed_area(polygon))),
-        *_colours(image, borders, size_of(mask)),
-        x == 0 or y == 0 or box.x1 == mask.shape[1] or box.y1 == mask.shape[0],
-        len(borders),
+        *_colours(photo, region, regions),
+        _is_cut(np.add(border, (region.x, region.y)), photo),
+        len(regions),
+        *region.centre,
     )
+
+
+def _is_cut(border: Array, photo: Photo) -> bool:
+    """Whether the border touches the photo's edge, a margin or a dermatoscope's rim."""
+    if (border == 0).any() or (border + 1 == photo.size).any():
+        return True
+    field = field_of_view(photo.image)
+    reach = 2 * round(RIM_REACH * max(field.shape)) + 1
+    clear = cv2.erode(
+        field.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach,) * 2)
+    )
+    x, y = ((border + 0.5) * np.divide(size_of(field), photo.size)).astype(int).T
+    return not clear[y, x].all()
 
 
 def _steps(polygon: Array) -> Array:
@@ -160,16 +157,21 @@ def _asymmetry(polygon: Array) -> tuple[float, float]:
     return major, minor
 
 
-def _colours(image: Image, borders: list[Array], size: tuple[int, int]) -> tuple[str, str | None]:
-    """Of the first region, and of a band of skin round it that is clear of every region."""
-    small = resize(image, fit_within(size_of(image), 256))
-    zoom = np.divide(size_of(small), size)
-    polygons = [((border + 0.5) * zoom).astype(np.int32) for border in borders]
+def _colours(photo: Photo, region: Region, regions: list[Region]) -> tuple[str, str | None]:
+    """Of the lesion, and of a band of skin round it that is clear of every lesion."""
+    window = region.box.square(2 * region.box.span + 16).clipped(photo.size)
+    shown = size_of(photo.image)
+    cut = window.scaled(photo.size, shown).rounded().clipped(shown)
+    small = resize(photo.image[cut.slices], fit_within((int(cut.size[0]), int(cut.size[1])), 192))
+    window = cut.scaled(shown, photo.size)
+    zoom = np.divide(size_of(small), window.size)
+    polygons = [((r.borders[0] - window[:2]) * zoom).astype(np.int32) for r in (region, *regions)]
+    polygons[0] = polygons[0].clip(0, np.subtract(size_of(small), 1)).astype(np.int32)
     lesion = cv2.fillPoly(np.zeros(small.shape[:2], np.uint8), polygons[:1], 1)
     distance = cv2.distanceTransform(1 - lesion, cv2.DIST_L2, 3)
     reach = max(math.sqrt(lesion.sum()), 20)
     band = ((distance > 0.05 * reach) & (distance < 0.3 * reach)).view(np.uint8)
-    cv2.fillPoly(band, polygons, 0)
+    cv2.fillPoly(band, polygons[1:], 0)
     skin = small[band > 0]
     skin = skin[skin.max(1) > 24]  # Not the black beyond a dermatoscope's rim.
     return _median_hex(small[lesion > 0]), _median_hex(skin) if len(skin) else None

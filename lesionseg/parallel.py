@@ -1,18 +1,29 @@
 """Running work on every core that the process may use."""
 
+import importlib
 import math
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+_importing = threading.RLock()
+
+
+def load_module(name: str) -> ModuleType:
+    """Import a slow module when it is first needed. Two threads at once would break pydicom."""
+    with _importing:
+        return importlib.import_module(name)
 
 
 def usable_cores() -> int:

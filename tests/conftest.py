@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,18 @@ def photos(tmp_path):
     for seed, name in enumerate("abc"):
         save_lesion(tmp_path / "photos" / f"{name}.jpg", seed)
     return tmp_path / "photos"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    """What release 0.1.0 wrote from drawn data: results with reviews, runs and an evaluation."""
+    shutil.unpack_archive(Path(__file__).with_name("stored") / "version_1.zip", tmp_path / "old")
+    return tmp_path / "old"
 
 
 @pytest.fixture(scope="module")

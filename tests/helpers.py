@@ -6,15 +6,25 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import pydicom
 import pytest
 from PIL import Image
+from pydantic import TypeAdapter
 
+from lesionseg import Segmenter
 from lesionseg.cli.main import main
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.evaluation.metrics import count_pixels
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.workflows.review.editor import Editor
+from lesionseg.workflows.review.edits import Edit
+from lesionseg.workflows.review.upkeep import Upkeep
+
+shared_segmenter = cache(Segmenter)
 
 QUICK = ["experiment=demo", "model.size=64", "trainer.max_epochs=3"]
 TO_STORED = {
@@ -76,6 +86,36 @@ def save_lesion(path, seed=0, size=(320, 240), **options):
     image, mask = draw_lesion(seed, size)
     save(path, image, **options)
     return mask
+
+
+def draw_moles(*seeds, side=240):
+    """Lesions in a row on one skin, and the mask of each."""
+    skin = np.array([225, 185, 165])
+    parts = [draw_lesion(seed, (side, side)) for seed in seeds]
+    image = np.hstack([np.where(m[..., None], x * skin / x[0, 0], skin) for x, m in parts])
+    masks = [np.hstack([m & (i == j) for j, (_, m) in enumerate(parts)]) for i in range(len(parts))]
+    padding = ((side, side), (0, 0))
+    image = np.pad(image.clip(0, 255).astype(np.uint8), (*padding, (0, 0)), "edge")
+    return image, [np.pad(mask, padding) for mask in masks]
+
+
+@contextmanager
+def editing(results):
+    """A function that makes the review page's edits, to a photo that is given by its name."""
+    with ResultsFolder(results) as folder:
+        editor = Editor(folder, shared_segmenter())
+
+        def edit(image, action, **details):
+            entry = editor.open(folder.record.known_as(image)).entry
+            parsed = TypeAdapter(Edit).validate_python({"action": action, **details})
+            return editor.apply(entry, entry.revision, parsed, "")
+
+        yield edit
+        Upkeep(folder, editor.segmenter, None).write(folder.record.names())
+
+
+def table(results):
+    return {row["image"]: row for row in rows(results / "results.csv")}
 
 
 def save_case(image_path, mask_path, seed=0, size=(96, 72)):

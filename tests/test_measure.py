@@ -6,7 +6,16 @@ import pytest
 
 from lesionseg.geometry import resize_mask
 from lesionseg.images.masks import read_mask
-from lesionseg.measure import Scale, measure
+from lesionseg.images.photos import Photo
+from lesionseg.measure import measure as measure_region
+from lesionseg.region import split_regions
+from lesionseg.scale import Scale
+
+
+def measure(mask, image, scale):
+    regions = split_regions(mask)
+    return measure_region(regions[0], regions, Photo(image, mask.shape[::-1]), scale)
+
 
 GREY = np.full((60, 60, 3), 128, np.uint8)
 
@@ -67,7 +76,6 @@ def test_the_largest_region_is_measured_with_its_colours():
 @pytest.mark.parametrize("window", [np.s_[5, 5], np.s_[5, 2:30], np.s_[4:7, 4:7], np.s_[:, :]])
 def test_odd_shapes_give_finite_figures(window):
     mask = np.zeros((40, 40), bool)
-    assert measure(mask, GREY, None) is None
     mask[window] = True
     m = measure(mask, GREY, None)
     assert m.area_px == mask.sum()
@@ -81,3 +89,13 @@ def test_a_real_outline_measures_the_same_at_half_the_resolution(real):
     for key in large:
         if key.endswith(("mm", "mm2", "major", "minor", "irregularity")):
             assert small[key] == pytest.approx(large[key], rel=0.02), key
+
+
+@pytest.mark.parametrize("rim", [(8, 6, 7), (255, 255, 255)])
+@pytest.mark.parametrize(("x", "cut"), [(400, False), (570, False), (680, True)])
+def test_a_dermatoscopes_rim_cuts_a_lesion(x, cut, rim):
+    field = cv2.circle(np.zeros((600, 800), np.uint8), (400, 300), 320, 1, -1) > 0
+    mask = (cv2.circle(np.zeros((600, 800), np.uint8), (x, 300), 90, 1, -1) > 0) & field
+    image = np.where(field[..., None], (220, 180, 160), rim).astype(np.uint8)
+    image[mask] = (40, 25, 20)
+    assert measure(mask, cv2.blur(image, (7, 7)), None).cut_by_frame is cut

@@ -7,6 +7,7 @@ from dataclasses import fields
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import METRICS
 from lesionseg.evaluation.run import Request, evaluate
+from lesionseg.prompt import MOST_CLICKS
 
 
 def run(arguments: Namespace) -> int:
@@ -14,6 +15,8 @@ def run(arguments: Namespace) -> int:
         arguments.predictions or not 0 <= arguments.box_error < 0.5
     ):
         raise LesionsegError("--box-error takes a share from 0 to below 0.5, and needs a model.")
+    if arguments.clicks and (arguments.predictions or not 0 < arguments.clicks <= MOST_CLICKS):
+        raise LesionsegError(f"--clicks takes a number from 1 to {MOST_CLICKS}, and needs a model.")
     m = evaluate(
         Request(**{field.name: getattr(arguments, field.name) for field in fields(Request)})
     )

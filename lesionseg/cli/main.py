@@ -1,7 +1,9 @@
 """The entry point: run one command, and turn its outcome into an exit status."""
 
 import importlib
+import io
 import logging
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -21,6 +23,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("lesionseg")
     logger.handlers = [logging.StreamHandler()]
     logger.setLevel(logging.INFO)
+    # A closed terminal ends the work as Ctrl+C does, with the tables brought up to date.
+    for name in ("SIGHUP", "SIGBREAK", "SIGTERM"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):  # A console's code page may lack a name's letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         # Each command imports only what it needs: predict never loads torch.
         return importlib.import_module(f"lesionseg.cli.{arguments.command}").run(arguments)

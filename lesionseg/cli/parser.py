@@ -2,12 +2,14 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from lesionseg import __version__
 
 DATA_HELP = "a folder, or isic2016, isic2017, isic2018 or ph2 under $LESIONSEG_DATA (./data)"
 MODEL_HELP = "a run folder, its model.onnx, or builtin"
 SPLIT_FILE_HELP = "your own split: columns image, and split or patient or both"
+MANY: dict[str, Any] = {"action": "append", "default": []}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -27,19 +29,23 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     """Outline and measure the lesions in photos."""
     add = parser.add_argument
     add("photos", nargs="+", type=Path, metavar="PHOTO_OR_FOLDER")
-    add("--model", default="builtin", metavar="M", help=f"{MODEL_HELP} (the default)")
+    add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one of --out, else builtin")
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     add("--masks-only", action="store_true", help="only masks and results.csv, no measurements")
     add("--box", type=_box, metavar="X0,Y0,X1,Y1", help="round the lesion in one upright photo")
+    add("--click", **MANY, type=_click, metavar="X,Y", help="on the lesion; X,Y,0 is a spot off it")
+    add("--metadata", type=Path, metavar="CSV", help="columns image and mm_per_pixel")
     add("--mm-per-pixel", type=float, metavar="X", help="the scale, for sizes in millimetres")
-    add("--pdf", action="store_true", help="also a page for each lesion")
+    add("--pdf", action="store_true", help="also a PDF for each photo")
     add("--dicom", action="store_true", help="also a DICOM segmentation and measurement report")
+    add("--probabilities", action="store_true", help="also each pixel's probability, as a PNG")
+    add("--crops", action="store_true", help="also each lesion cut out of its photo")
 
 
 def _review(parser: argparse.ArgumentParser) -> None:
     """Check and correct outlines in a browser."""
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="the output of predict, or a folder of photos")
+    add("folder", nargs="?", type=Path, metavar="DIR", help="results or photos; default: results")
     add("--port", type=int, default=0, metavar="N", help="default: any free one")
     add("--photos", type=Path, metavar="DIR", help="where the photos are, if they have moved")
     add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one that predict used")
@@ -54,7 +60,9 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="RUN", help="default: a new folder in runs/")
     add("--resume", action="store_true", help="continue the interrupted run in --out")
     add("--from", dest="start", metavar="M", help=f"fine-tune this model: {MODEL_HELP}")
-    add("--teacher", action="append", default=[], metavar="M", help="distil it; may be repeated")
+    add("--teacher", **MANY, metavar="M", help="distil it; may be repeated")
+    add("--unlabelled", **MANY, type=Path, metavar="DIR", help="photos for the teachers to label")
+    add("--validate", **MANY, metavar="DATA", help="a further set, used for validation alone")
     add("--split-file", type=Path, metavar="CSV", help=SPLIT_FILE_HELP)
     add(
         "-m", "--multirun", action="store_true", help="a run for each of key=a,b in RUN/0, RUN/1..."
@@ -74,6 +82,13 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--split-file", type=Path, metavar="CSV", help=SPLIT_FILE_HELP)
     add("--paper-split", action="store_true", help="ISIC 2018: the paper's test set, always")
     add("--box-error", type=float, metavar="X", help="hint with true boxes, off by up to X (0.05)")
+    add(
+        "--clicks",
+        type=int,
+        default=0,
+        metavar="N",
+        help="hint with N clicks where it is most wrong",
+    )
     add("--keep-seen", action="store_true", help="also score cases that the model has seen")
 
 
@@ -99,3 +114,13 @@ def _box(text: str) -> tuple[float, ...]:
     except ValueError:
         raise argparse.ArgumentTypeError(f"'{text}' is not four numbers X0,Y0,X1,Y1") from None
     return x0, y0, x1, y1
+
+
+def _click(text: str) -> tuple[float, ...]:
+    try:
+        x, y, *inside = map(float, text.split(","))
+        if inside in ([], [0], [1]):
+            return x, y, *inside
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not X,Y, or X,Y,0 for a spot that is not lesion")

@@ -4,26 +4,47 @@ import sys
 from argparse import Namespace
 
 from lesionseg.errors import LesionsegError
-from lesionseg.outputs.predict import Options, Tally, predict
-from lesionseg.outputs.wording import STATUS_LABELS
+from lesionseg.exports.wording import STATUS_LABELS
+from lesionseg.states import Product, Status
+from lesionseg.workflows.predict import Options, Tally, predict
 
 
 def run(arguments: Namespace) -> int:
-    products = ("pdf",) * arguments.pdf + ("dicom",) * arguments.dicom
-    if not arguments.masks_only:
-        products += ("overlay",)
-    elif products:
+    if arguments.masks_only and (arguments.pdf or arguments.dicom):
         raise LesionsegError(
             "--masks-only measures nothing, so it cannot go with --pdf or --dicom."
         )
-    options = Options(products, arguments.box, arguments.mm_per_pixel)
-    tally = predict(arguments.photos, arguments.out, arguments.model, options)
+    asked = {
+        Product.OVERLAY: not arguments.masks_only,
+        Product.PDF: arguments.pdf,
+        Product.DICOM: arguments.dicom,
+        Product.PROBABILITY: arguments.probabilities,
+        Product.CROPS: arguments.crops,
+    }
+    options = Options(
+        tuple(product for product in asked if asked[product]),
+        arguments.model,
+        arguments.box,
+        arguments.click,
+        arguments.mm_per_pixel,
+        arguments.metadata,
+    )
+    tally = predict(arguments.photos, arguments.out, options)
     print_tally(tally)
-    print(f"See {arguments.out / ('report.html' if products else 'results.csv')}")
-    return 2 if len(tally.errors) == tally.statuses.total() else int(bool(tally.errors))
+    print(f"See {arguments.out / ('results.csv' if arguments.masks_only else 'report.html')}")
+    if tally.problems and set(tally.statuses) == {Status.ERROR}:
+        return 2
+    return int(bool(tally.problems))
 
 
 def print_tally(tally: Tally) -> None:
-    for error in tally.errors:
-        print(error, file=sys.stderr)
+    for problem in tally.problems:
+        print(problem, file=sys.stderr)
     print(" ".join(f"{STATUS_LABELS[status]}: {n}." for status, n in tally.statuses.most_common()))
+    for count, text in (
+        (tally.changed_outlines, "This run changed the stored outlines of {}."),
+        (tally.changed_scales, "This run changed the stored scale of {}."),
+        (tally.gone, "No longer where they were, and marked so: {}."),
+    ):
+        if count:
+            print(text.format(f"{count} photo{'s' * (count > 1)}"))

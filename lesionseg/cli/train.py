@@ -27,6 +27,8 @@ def run(arguments: Namespace) -> int:
         arguments.start,
         arguments.teacher,
         arguments.split_file,
+        arguments.unlabelled,
+        arguments.validate,
     )
     if arguments.cfg:
         print(OmegaConf.to_yaml(preview(request)), end="")

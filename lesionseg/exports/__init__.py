@@ -1,1 +1,1 @@
-"""The folder that `predict` writes and `review` keeps up to date."""
+"""The files that are made from the record: tables, report, overlays, PDF and DICOM."""

@@ -1,24 +1,23 @@
-"""Fonts for the PDF, in which a file name of any script stays legible text."""
+"""Fonts for the PDF. They are embedded, so that a name in any script looks alike everywhere."""
 
+import functools
 import unicodedata
 from html import escape
-from importlib.metadata import distribution
+from pathlib import Path
 
 from reportlab import rl_config
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 
-REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
-# Every PDF reader supplies these itself. Each covers the characters of the encoding beside it.
-EAST_ASIAN = {"STSong-Light": "gbk", "HeiseiKakuGo-W5": "shift_jis", "HYGothic-Medium": "euc_kr"}
+REGULAR, BOLD, EAST_ASIAN = "DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "wqy-microhei.ttc"
 
 rl_config.useA85 = False  # Recoding each JPEG as ASCII would take longer than all the rest.
-for name in (REGULAR, BOLD):
-    file = distribution("matplotlib").locate_file(f"matplotlib/mpl-data/fonts/ttf/{name}.ttf")
-    pdfmetrics.registerFont(TTFont(name, str(file)))
-for name in EAST_ASIAN:
-    pdfmetrics.registerFont(UnicodeCIDFont(name))
+
+
+@functools.cache
+def font(name: str) -> TTFont:
+    pdfmetrics.registerFont(loaded := TTFont(name, str(Path(__file__).with_name("fonts") / name)))
+    return loaded
 
 
 def as_markup(text: str) -> str:
@@ -27,9 +26,8 @@ def as_markup(text: str) -> str:
 
 
 def _character(character: str) -> str:
-    if ord(character) in pdfmetrics.getFont(REGULAR).face.charToGlyph:
+    if ord(character) in font(REGULAR).face.charToGlyph:
         return escape(character)
-    for font, encoding in EAST_ASIAN.items():
-        if character.isprintable() and character.encode(encoding, "ignore"):
-            return f'<font name="{font}">{character}</font>'
+    if character.isprintable() and ord(character) in font(EAST_ASIAN).face.charToGlyph:
+        return f'<font name="{EAST_ASIAN}">{character}</font>'
     return f"[U+{ord(character):04X}]"

@@ -1,46 +1,95 @@
-"""The files of one case."""
+"""The files of one case beside its mask."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from lesionseg.geometry import Mask
-from lesionseg.images.masks import decode_mask
-from lesionseg.images.overlay import draw_overlay
-from lesionseg.images.photos import Photo, encode_jpeg, read_photo
-from lesionseg.measure import measure
-from lesionseg.outputs.folder import DICOM_FILES, OutputFolder, product_file
-from lesionseg.record import Entry
+import cv2
 
+from lesionseg.errors import LesionsegError
+from lesionseg.images.decoding import explaining
+from lesionseg.images.overlay import draw_lesions
+from lesionseg.images.photos import FULL_SIZE, Photo, encode_jpeg, encode_png
+from lesionseg.inference.segmenter import Segmenter
+from lesionseg.parallel import load_module
+from lesionseg.prompt import Prompt
+from lesionseg.results.draft import Draft
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.states import Product
 
-def make_products(
-    products: Collection[str], entry: Entry, photo: Photo, mask: Mask, source: Path
-) -> dict[str, bytes]:
-    """The content of each file by its path in the output folder. `source` is the photo's file."""
-    files = {}
-    if "overlay" in products or "pdf" in products:
-        overlay = encode_jpeg(draw_overlay(photo.image, mask))
-        files[product_file(entry, "overlay")] = overlay
-    # Both libraries are slow to import, so only those who ask for their formats wait.
-    if "pdf" in products:
-        from lesionseg.outputs.pdf import make_pdf
-
-        files[product_file(entry, "pdf")] = make_pdf(entry, encode_jpeg(photo.image), overlay)
-    if "dicom" in products:
-        from lesionseg.outputs.dicom import make_dicom
-
-        for kind, content in make_dicom(entry, mask, source).items():
-            files[DICOM_FILES[kind].format(entry.name)] = content
-    return files
+CROP_MARGIN = 0.15
+"""The skin on each side of a lesion that is cut out, as a share of its longer side."""
 
 
-def complete(entry: Entry, folder: OutputFolder) -> Entry:
-    """Write the files that a case lacks, from its stored outline."""
-    files = {}
-    if missing := folder.missing(entry):
-        source, mask_png = folder.unchanged_photo(entry), folder.mask_png(entry)
-        photo, mask = read_photo(source), decode_mask(mask_png)
-        entry = replace(entry, measurements=measure(mask, photo.image, entry.scale))
-        files = {entry.mask_file: mask_png} | make_products(missing, entry, photo, mask, source)
-    folder.add(entry, files)
-    return entry
+class Materials(NamedTuple):
+    draft: Draft
+    photo: Photo
+    path: Path
+    """The photo's."""
+    segmenter: Segmenter
+
+
+def _overlay(m: Materials) -> list[bytes]:
+    return [
+        encode_jpeg(draw_lesions(m.photo.image, m.draft.size, m.draft.regions, m.draft.entry.scale))
+    ]
+
+
+def _pdf(m: Materials) -> list[bytes]:
+    return [load_module("lesionseg.exports.pdf").make_pdf([m.draft])]
+
+
+def _dicom(m: Materials) -> list[bytes]:
+    return load_module("lesionseg.exports.dicom").make_dicom(m.draft, m.path)
+
+
+def _probability(m: Materials) -> list[bytes]:
+    outlines = m.draft.entry.outlines
+    if outlines.model_hash != m.segmenter.hash:
+        raise LesionsegError(
+            f"{m.draft.entry.image} was outlined by another model. Name that one with --model to "
+            "get its probabilities."
+        )
+    prompts = [Prompt()] * outlines.searched + list(outlines.prompts)
+    first, *others = (m.segmenter.segment(m.photo, p.box, clicks=p.clicks) for p in prompts)
+    probability = first.probability
+    for prompt, result in zip(prompts[1:], others, strict=True):
+        window = result.lesions[0].region.box.grown(0.5) if prompt.points_at_lesion else None
+        part = window.slices if window else ...
+        probability[part] = result.probability[part]
+    return [encode_png(cv2.convertScaleAbs(probability, alpha=255))]
+
+
+def _crops(m: Materials) -> list[bytes]:
+    image = m.photo.detailed(FULL_SIZE)
+    boxes = (m.draft.regions[lesion.number].box for lesion in m.draft.entry.lesions)
+    return [encode_png(image[box.square((1 + 2 * CROP_MARGIN) * box.span).slices]) for box in boxes]
+
+
+MAKERS: dict[Product, Callable[[Materials], list[bytes]]] = {
+    Product.OVERLAY: _overlay,
+    Product.PDF: _pdf,
+    Product.DICOM: _dicom,
+    Product.PROBABILITY: _probability,
+    Product.CROPS: _crops,
+}
+"""Each gives the content of `Entry.files_of` its product. An empty one is not written."""
+
+
+def write_products(folder: ResultsFolder, draft: Draft, segmenter: Segmenter) -> list[str]:
+    """Write those that the case lacks, and return the failures. None costs another."""
+    entry, failures = draft.entry, []
+    files: dict[str, bytes] = {}
+    if draft.photo is None:
+        return []
+    materials = Materials(draft, draft.photo, folder.photo_path(entry), segmenter)
+    for product in folder.missing(entry):
+        try:
+            with explaining(Path(entry.image), f"has no {product} file"):
+                made = zip(entry.files_of(product), MAKERS[product](materials), strict=True)
+                files |= {name: content for name, content in made if content}
+        except LesionsegError as error:
+            failures.append(str(error))
+    if files:
+        failures += folder.add_files(entry, files)
+    return failures

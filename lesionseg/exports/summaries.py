@@ -1,76 +1,107 @@
-"""The files about all cases: the table, the report and the log of reviews."""
+"""The files about all cases: the tables, the report and the log of reviews."""
 
+import tempfile
 from collections import Counter
-from dataclasses import fields
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
-from lesionseg.files import write_csv
-from lesionseg.measure import Measurements
-from lesionseg.outputs import wording
-from lesionseg.outputs.folder import OutputFolder, product_file
-from lesionseg.pages import write_page
-from lesionseg.record import Entry
+from lesionseg.exports import rows, wording
+from lesionseg.files import attempt_writes, csv_header, csv_lines, write_csv, write_lines
+from lesionseg.pages import macros, write_page
+from lesionseg.results.entry import Entry
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.states import Product
 
-COLUMNS = ["image", "status", "reason", "confidence", "mask", "review", "reviewed_at", "model"]
-SCALE_COLUMNS = ["mm_per_pixel_x", "mm_per_pixel_y", "scale_source"]
-MEASUREMENT_COLUMNS = [field.name for field in fields(Measurements)] + SCALE_COLUMNS
 PAGE_SIZE = 100
 
 
-def write_summaries(folder: OutputFolder, with_report: bool = True) -> None:
-    """A report that exists is always rewritten, so that it cannot go stale."""
-    with_report = with_report or (folder.path / "report.html").exists()
-    columns = COLUMNS + MEASUREMENT_COLUMNS * with_report
-    with folder.summary_lock:
-        write_csv(folder.path / "results.csv", columns, map(_row, folder.record.entries()))
-        if history := folder.record.history():
-            steps = (
-                {"image": e.image, "time": time, "action": action} for e, time, action in history
-            )
-            write_csv(folder.path / "review_log.csv", ["image", "time", "action"], steps)
-        if with_report:
-            _write_report(folder)
+class _Parts(NamedTuple):
+    """What one case adds to the files."""
+
+    photo_line: str
+    lesion_lines: str
+    label: str
+    model: str
+    card: tuple[int, int]
+    """The start and length of its part of the report, in the scratch file."""
 
 
-def _row(entry: Entry) -> dict[str, object]:
-    status, _, reason = wording.verdict(entry)
-    row: dict[str, object] = {
-        "image": entry.image,
-        "status": status,
-        "reason": reason,
-        "confidence": entry.confidence,
-        "mask": entry.mask_file if entry.has_mask else None,
-        "model": entry.model_hash[:12],
-    }
-    if (review := entry.review) and review.decision:
-        corrected = review.corrected and review.decision == "accepted"
-        row |= {"review": "corrected" if corrected else review.decision, "reviewed_at": review.time}
-    if entry.measurements:
-        row |= vars(entry.measurements)
-    if entry.scale:
-        row |= zip(SCALE_COLUMNS, vars(entry.scale).values(), strict=True)
-    return row
+class Summaries:
+    """It remembers each case's parts, so writing again renders only the cases that have changed."""
 
+    def __init__(self, folder: ResultsFolder, with_report: bool = True) -> None:
+        self.folder = folder
+        # A report that exists is always rewritten, so that it cannot go stale.
+        self.measured = with_report or (folder.path / "report.html").exists()
+        self._columns = rows.photo_columns(self.measured), rows.lesion_columns(self.measured)
+        self._parts: dict[int, _Parts] = {}
+        # The cards are most of the text, and would fill the memory.
+        self._cards = tempfile.SpooledTemporaryFile(2**22, dir=str(folder.path))  # noqa: SIM115
 
-def _write_report(folder: OutputFolder) -> None:
-    labels: Counter[str] = Counter()
-    models = set()
-    for entry in folder.record.entries(urgent_first=True):
-        labels[wording.verdict(entry).label] += 1
-        models.add(entry.model_hash[:12])
+    def write(self) -> list[str]:
+        """Return the failures. None costs another file."""
+        with self.folder.turn("summaries"):
+            urgent_first = self._update()
+            cases = self._parts.values()
+            photos = [csv_header(self._columns[0]), *(case.photo_line for case in cases)]
+            lesions = [csv_header(self._columns[1]), *(case.lesion_lines for case in cases)]
+            writers: dict[str, Callable[[Path], None]] = {
+                "lesions.csv": partial(write_lines, lines=lesions),
+                "review_log.csv": self._write_log,
+                "report.html": partial(self._write_report, urgent_first),
+                "results.csv": partial(write_lines, lines=photos),
+            }
+            return attempt_writes(self.folder.path, writers)
 
-    def link(entry: Entry, product: str) -> str | None:
-        if not (entry.has_mask and product in entry.products):
+    def _update(self) -> list[_Parts]:
+        """Bring the parts up to date, by name, and return them with the most urgent first."""
+        record = self.folder.record
+        while True:
+            by_name, by_urgency = record.serials(), record.serials(urgent_first=True)
+            made = ((serial, self._parts.get(serial) or self._make(serial)) for serial in by_name)
+            self._parts = {serial: parts for serial, parts in made if parts}
+            if self._parts.keys() == set(by_urgency):  # Or a case has changed meanwhile.
+                return [self._parts[serial] for serial in by_urgency]
+
+    def _make(self, serial: int) -> _Parts | None:
+        if (entry := self.folder.record.with_serial(serial)) is None:
             return None
-        return quote(product_file(entry, product), errors="surrogateescape")
+        card = macros("case.html").card(entry, wording, _link) if self.measured else ""
+        return _Parts(
+            csv_lines(self._columns[0], [rows.photo_row(entry)]),
+            csv_lines(self._columns[1], rows.lesion_rows(entry)),
+            wording.verdict(entry).label,
+            entry.outlines.model_hash[:12],
+            (self._cards.seek(0, 2), self._cards.write(card.encode(errors="replace"))),
+        )
 
-    write_page(
-        "results.html",
-        folder.path / "report.html",
-        entries=folder.record.entries(urgent_first=True),
-        labels=labels,
-        models=sorted(models - {""}),
-        page_size=PAGE_SIZE,
-        wording=wording,
-        link=link,
-    )
+    def _write_log(self, path: Path) -> None:
+        if (history := self.folder.record.history()) or path.exists():
+            steps = ({"image": image, **step._asdict()} for image, step in history)
+            write_csv(path, ["image", "time", "action", "reviewer"], steps)
+
+    def _write_report(self, cases: list[_Parts], path: Path) -> None:
+        def cards() -> Iterator[str]:
+            for start, length in (case.card for case in cases):
+                self._cards.seek(start)
+                yield self._cards.read(length).decode()
+
+        if self.measured:
+            write_page(
+                "results.html",
+                path,
+                cards=cards(),
+                labels=Counter(case.label for case in cases),
+                models=sorted({case.model for case in cases} - {""}),
+                page_size=PAGE_SIZE,
+                legend=wording.LEGEND,
+            )
+
+
+def _link(entry: Entry, product: Product) -> str | None:
+    if not (entry.has_mask and product in entry.products):
+        return None
+    return quote(entry.files_of(product)[0], errors="surrogateescape")

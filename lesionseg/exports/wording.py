@@ -2,83 +2,105 @@
 
 from typing import NamedTuple
 
-from lesionseg.record import Entry
+from lesionseg.reasons import SENTENCES, explain
+from lesionseg.results.entry import Entry, StoredLesion
+from lesionseg.states import Decision, Status
 
 STATUS_LABELS = {
-    "review": "Needs review",
-    "no_lesion": "No outline found",
-    "error": "Not outlined",
-    "ok": "Outlined",
+    Status.REVIEW: "Needs review",
+    Status.NO_LESION: "No outline found",
+    Status.ERROR: "Not outlined",
+    Status.OK: "Outlined",
 }
+GONE = "The photo is no longer where it was. Its outline and its figures are kept."
+CUT = "The frame cuts the lesion: its sizes are lower bounds, and its shape is incomplete."
+LEGEND = (
+    "Asymmetry is the share of the area that has no mirror image about the lesion's long or short "
+    "axis, whichever is more. Border irregularity is 1 for a circle. Confidence, from 0 to 1, is "
+    "the overlap that the outline is expected to have with an expert's, and says nothing about the "
+    "lesion. Colours are as photographed, not calibrated."
+)
 
 
 class Verdict(NamedTuple):
-    status: str
+    status: Status
     label: str
     reason: str
 
 
+class Description(NamedTuple):
+    """One lesion."""
+
+    number: int
+    title: str
+    """Empty for the only lesion of a photo, which needs none."""
+    verdict: Verdict
+    warning: str
+    figures: list[tuple[str, str]]
+    colours: list[tuple[str, str]]
+
+
 def verdict(entry: Entry) -> Verdict:
     """The model's status, unless a person's decision or correction has replaced it."""
-    review = entry.review
-    if review is None or not (review.decision or review.corrected):
-        return Verdict(entry.status, STATUS_LABELS[entry.status], entry.reason)
-    when = f"on {review.time[:10]}"
-    if review.decision == "accepted":
-        done = "corrected and accepted" if review.corrected else "accepted"
-        return Verdict("ok", "Reviewed", f"Reviewed {when}: the outline was {done}.")
-    if review.decision == "no_lesion":
-        return Verdict("no_lesion", "Reviewed: no outline", f"Reviewed {when}: nothing to outline.")
-    if review.decision == "rejected":
-        return Verdict("error", "Rejected", f"Reviewed {when}: the photo was rejected.")
-    return Verdict("review", STATUS_LABELS["review"], f"Corrected {when}, but not yet accepted.")
+    outlines, status = entry.outlines, entry.status
+    if not entry.decision:
+        return Verdict(status, STATUS_LABELS[status], entry.error or explain(entry.reasons))
+    done = "corrected and accepted" if outlines.corrected else "accepted"
+    label, outcome = {
+        Decision.ACCEPTED: ("Reviewed", f"the outline was {done}"),
+        Decision.NO_LESION: ("Reviewed: no outline", "nothing to outline"),
+        Decision.REJECTED: ("Rejected", "the photo was rejected"),
+    }[entry.decision]
+    by = f" by {outlines.reviewer}" * bool(outlines.reviewer)
+    return Verdict(status, label, f"Reviewed on {outlines.reviewed_at[:10]}{by}: {outcome}.")
+
+
+def lesion_verdict(entry: Entry, lesion: StoredLesion) -> Verdict:
+    if entry.decision:
+        return verdict(entry)
+    status = entry.status_of(lesion)
+    return Verdict(status, STATUS_LABELS[status], explain(lesion.reasons))
 
 
 def warnings_of(entry: Entry) -> list[str]:
-    """What limits the measurements."""
-    if not entry.measurements:
-        return []
-    cut = ["The frame cuts the lesion: its sizes are lower bounds, and its shape is incomplete."]
-    several = [f"{entry.measurements.regions} areas are outlined, and the largest is measured."]
-    # The model's own reason already says so.
-    stated = entry.measurements.regions == 1 or "largest is measured" in verdict(entry).reason
-    return cut * entry.measurements.cut_by_frame + several * (not stated)
+    """What else a reader should know of the photo."""
+    doubt = None if entry.scale else entry.photo.spacing.doubt
+    return [GONE] * entry.photo.gone + ([SENTENCES[doubt]] if doubt else [])
 
 
-def measurement_rows(entry: Entry) -> list[tuple[str, str]]:
-    """A label and a value for each size and shape figure, then the scale."""
-    if not (m := entry.measurements):
-        return []
+def scale_text(entry: Entry) -> str:
+    if not (scale := entry.scale):
+        return "none, so no millimetres"
+    steps = dict.fromkeys(f"{mm:.4g}" for mm in (scale.x_mm, scale.y_mm))
+    return f"{' by '.join(steps)} mm/px, {scale.source}"
+
+
+def describe(entry: Entry) -> list[Description]:
+    """Its lesions, by number."""
+    lesions = sorted(entry.lesions, key=lambda lesion: lesion.number)
+    return [_describe(entry, lesion, [x.number for x in lesions] != [1]) for lesion in lesions]
+
+
+def _describe(entry: Entry, lesion: StoredLesion, titled: bool) -> Description:
+    heading = lesion.number, f"Lesion {lesion.number}" * titled, lesion_verdict(entry, lesion)
+    if not (m := lesion.measurements):
+        return Description(*heading, "", [], [])
 
     def size(mm: float | None, px: float, power: str = "") -> str:
         if mm is None:
             return f"{'≥ ' * m.cut_by_frame}{px:,.0f} px{power}"
         return f"{'≥ ' * m.cut_by_frame}{mm:,.{1 + (mm < 1)}f} mm{power}"
 
-    scale = "none, so no millimetres"
-    if entry.scale:
-        steps = dict.fromkeys(f"{mm:.4g}" for mm in (entry.scale.x_mm, entry.scale.y_mm))
-        scale = f"{' by '.join(steps)} mm/px, {entry.scale.source}"
-    return [
+    figures = [
         ("Longest diameter", size(m.diameter_mm, m.diameter_px)),
         ("Width across it", size(m.width_mm, m.width_px)),
         ("Area", size(m.area_mm2, m.area_px, "²")),
         ("Perimeter", size(m.perimeter_mm, m.perimeter_px)),
-        ("Asymmetry, long / short axis", f"{m.asymmetry_major:.0%} / {m.asymmetry_minor:.0%}"),
+        ("Asymmetry", f"{max(m.asymmetry_major, m.asymmetry_minor):.0%}"),
         ("Border irregularity", f"{m.border_irregularity:.2f}"),
-        ("Scale", scale),
     ]
-
-
-def colour_rows(entry: Entry) -> list[tuple[str, str]]:
-    if not (m := entry.measurements):
-        return []
+    if lesion.confidence is not None and not entry.decision:
+        figures.append(("Confidence in the outline", f"{lesion.confidence:.2f}"))
     colours = {"Lesion colour": m.lesion_colour, "Surrounding skin": m.skin_colour}
-    return [(label, colour) for label, colour in colours.items() if colour]
-
-
-LEGEND = (
-    "Asymmetry is the share of the area that has no mirror image about an axis. Border "
-    "irregularity is 1 for a circle. Confidence, from 0 to 1, is about the outline alone. Colours "
-    "are as photographed, not calibrated."
-)
+    shown = [(label, colour) for label, colour in colours.items() if colour]
+    return Description(*heading, CUT * m.cut_by_frame, figures, shown)

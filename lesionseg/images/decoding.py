@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Array, Size, size_text
+from lesionseg.geometry import Array, Box, Size, size_text
 
 MAX_PIXELS = 150_000_000
 FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP"]
@@ -93,3 +93,15 @@ def turn_upright(pixels: Array, orientation: int) -> Array:
     if orientation in (3, 4, 7, 8):
         pixels = pixels[::-1]
     return np.ascontiguousarray(pixels)
+
+
+def turn_box(box: Box, size: Size, orientation: int) -> Box:
+    """Where `turn_upright` takes a box of a picture of `size`."""
+    (x0, y0, x1, y1), (width, height) = box, size
+    if orientation >= 5:
+        x0, y0, x1, y1, width, height = y0, x0, y1, x1, height, width
+    if orientation in (2, 3, 6, 7):
+        x0, x1 = width - x1, width - x0
+    if orientation in (3, 4, 7, 8):
+        y0, y1 = height - y1, height - y0
+    return Box(x0, y0, x1, y1)

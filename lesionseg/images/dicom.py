@@ -13,13 +13,13 @@ from pydicom.uid import JPEGBaseline8Bit
 
 from lesionseg.errors import LesionsegError
 from lesionseg.images.decoding import check_pixel_limit
+from lesionseg.scale import Spacing, stated_spacing
 
 # ISIC's own files break the rules for many values. Such warnings would also print patient data.
 warnings.filterwarnings("ignore", "Invalid value for VR|The value length", module="pydicom")
 
 
-def read_dicom(path: Path) -> tuple[PIL.Image.Image, tuple[float, float] | None]:
-    """The picture, and the (width, height) of a pixel in millimetres if the file gives it."""
+def read_dicom(path: Path) -> tuple[PIL.Image.Image, Spacing]:
     dataset = pydicom.dcmread(path)
     if "PixelData" not in dataset or dataset.get("Modality") == "SEG":
         raise LesionsegError(f"{path.name} is a DICOM file without a photo, or is cut short.")
@@ -30,9 +30,22 @@ def read_dicom(path: Path) -> tuple[PIL.Image.Image, tuple[float, float] | None]
     if picture.size != (dataset.Columns, dataset.Rows):
         raise LesionsegError(f"{path.name} holds a picture of another size than it states.")
     picture.info["icc_profile"] = dataset.get("ICCProfile")
-    spacing = [float(mm) for mm in dataset.get("PixelSpacing") or ()]
-    # DICOM gives the distance between rows first.
-    return picture, (spacing[1], spacing[0]) if len(spacing) == 2 and min(spacing) > 0 else None
+    shape = _pair(dataset, "PixelAspectRatio") or (1, 1)
+    return picture, stated_spacing(
+        _pair(dataset, "PixelSpacing"),
+        [_pair(dataset, "ImagerPixelSpacing"), _pair(dataset, "NominalScannedPixelSpacing")],
+        bool(dataset.get("PixelSpacingCalibrationType")),
+        shape[1] / shape[0],
+        picture.size,
+    )
+
+
+def _pair(dataset: pydicom.Dataset, keyword: str) -> tuple[float, float] | None:
+    """(width, height). DICOM gives the height first."""
+    if keyword not in dataset or dataset[keyword].VM != 2:
+        return None
+    height, width = (float(value or 0) for value in dataset[keyword].value)
+    return (width, height) if min(width, height) > 0 else None
 
 
 def _decode(dataset: pydicom.Dataset) -> PIL.Image.Image:

@@ -1,8 +1,12 @@
 """The one reader of photos: upright, sRGB, and decoded no larger than needed."""
 
+import hashlib
 import io
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,7 +14,7 @@ import numpy as np
 import PIL.Image
 
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Image, Size, resize, size_of
+from lesionseg.geometry import Array, Image, Size, resize, size_of, size_text
 from lesionseg.images.decoding import (
     check_pixel_limit,
     explaining,
@@ -19,13 +23,19 @@ from lesionseg.images.decoding import (
     turn_upright,
 )
 from lesionseg.images.finding import is_dicom
+from lesionseg.parallel import load_module
+from lesionseg.scale import Spacing
 
 VIEW_SIDE = 640
 """A photo is halved, up to three times, for as long as its longer side stays at least this."""
 FULL_SIZE = 2**31
 """As `side`, it leaves a photo unreduced."""
 
-_OFFICIAL_ISIC_FOLDER = re.compile(r"ISBI2016_ISIC_Part|ISIC-2017_(Tr|Va|Te)|ISIC2018_Task")
+_ISIC_NAME = re.compile(r"ISIC_\d{7}")
+_ISIC_FOLDER = re.compile(
+    r"ISBI2016_ISIC_Part\w+_Data|ISIC-2017_(Training|Validation|Test_v2)_Data"
+    r"|ISIC2018_Task[-123]+_(Training|Validation|Test)_Input"
+)
 
 
 @dataclass(frozen=True)
@@ -36,39 +46,70 @@ class Photo:
     """Of the upright photo at full size, which masks and boxes refer to."""
     orientation: int = 1
     """The EXIF orientation that was applied."""
-    spacing_mm: tuple[float, float] | None = None
-    """The (width, height) of a full-size pixel on the skin, where the file states it."""
+    spacing: Spacing = field(default_factory=Spacing)
+    picture_hash: str = ""
+    """Of the pixels as the file stores them, so no tag changes it. Only if it was asked for."""
+    source: Callable[[int], "Photo"] | None = None
+    """Makes the photo again, with a longer side of at least so many pixels."""
+
+    def detailed(self, side: int) -> Image:
+        return self.source(side).image if self.source else self.image
 
 
-def read_photo(path: Path, side: int = VIEW_SIDE) -> Photo:
+def read_photo(
+    path: Path, side: int = VIEW_SIDE, turn: bool | None = None, identify: bool = False
+) -> Photo:
+    """`turn` says whether to follow the EXIF orientation. `identify` fills in `picture_hash`."""
+    turn = follows_exif(path) if turn is None else turn
+    with _opened(path) as (picture, spacing):
+        orientation = orientation_of(picture) if turn else 1
+        size = picture.size
+        if (factor := _reduction(size, side)) > 1 and picture.format in ("JPEG", "MPO"):
+            picture.draft(None, (max(size[0] // factor, 1), max(size[1] // factor, 1)))
+        photo = _to_photo(picture, size, orientation, side, identify)
+    return replace(photo, spacing=spacing, source=partial(read_photo, path, turn=turn))
+
+
+def follows_exif(path: Path) -> bool:
+    """All do but the ISIC challenges' own, whose masks and scorer follow the stored pixels."""
+    folder = path.absolute().parent.name
+    return not (_ISIC_NAME.fullmatch(path.stem) and _ISIC_FOLDER.fullmatch(folder))
+
+
+def stored_size(path: Path) -> Size:
+    """Before any turn."""
+    with _opened(path) as (picture, _):
+        return picture.size
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[PIL.Image.Image, Spacing]]:
     if is_dicom(path):
-        from lesionseg.images.dicom import read_dicom  # pydicom is slow to import.
-
         with explaining(path):
-            picture, spacing_mm = read_dicom(path)
-            return replace(_decode_reduced(picture, 1, side), spacing_mm=spacing_mm)
-    with open_picture(path) as picture:
-        # ISIC's EXIF is unreliable: its masks, and its scorer, follow the stored pixels.
-        official = _OFFICIAL_ISIC_FOLDER.match(path.absolute().parent.name)
-        return _decode_reduced(picture, 1 if official else orientation_of(picture), side)
+            yield load_module("lesionseg.images.dicom").read_dicom(path)
+    else:
+        with open_picture(path) as picture:
+            yield picture, Spacing()
 
 
-def from_pillow(picture: PIL.Image.Image) -> Photo:
+def from_pillow(picture: PIL.Image.Image, side: int = VIEW_SIDE) -> Photo:
     """Leaves `picture` as it is, and so decodes it in full."""
     check_pixel_limit(picture.size, "The image")
     orientation = orientation_of(picture)
-    return _to_photo(picture, picture.size, orientation, VIEW_SIDE)
+    photo = _to_photo(picture, picture.size, orientation, side)
+    return replace(photo, source=partial(from_pillow, picture))
 
 
-def from_array(image: Image) -> Photo:
+def from_array(image: Image, side: int = VIEW_SIDE) -> Photo:
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise LesionsegError(
             f"An image array must be (H, W, 3) uint8 RGB, but is {image.shape} {image.dtype}."
         )
     size = size_of(image)
     check_pixel_limit(size, "The image")
-    factor = _reduction(size, VIEW_SIDE)
-    return Photo(resize(image, (-(-size[0] // factor), -(-size[1] // factor))), size)
+    factor = _reduction(size, side)
+    reduced = resize(image, (-(-size[0] // factor), -(-size[1] // factor)))
+    return Photo(reduced, size, source=partial(from_array, image))
 
 
 def encode_jpeg(image: Image, quality: int = 88) -> bytes:
@@ -77,24 +118,31 @@ def encode_jpeg(image: Image, quality: int = 88) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def encode_png(picture: Array) -> bytes:
+    """Of an RGB or a grey picture."""
+    ordered = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+    return cv2.imencode(".png", ordered)[1].tobytes()
+
+
 def _reduction(size: Size, side: int) -> int:
     return next((factor for factor in (8, 4, 2) if max(size) // factor >= side), 1)
 
 
-def _decode_reduced(picture: PIL.Image.Image, orientation: int, side: int) -> Photo:
-    size = picture.size
-    if (factor := _reduction(size, side)) > 1 and picture.format in ("JPEG", "MPO"):
-        picture.draft(None, (max(size[0] // factor, 1), max(size[1] // factor, 1)))
-    return _to_photo(picture, size, orientation, side)
-
-
-def _to_photo(picture: PIL.Image.Image, size: Size, orientation: int, side: int) -> Photo:
+def _to_photo(
+    picture: PIL.Image.Image, size: Size, orientation: int, side: int, identify: bool = False
+) -> Photo:
     profile = picture.info.get("icc_profile")
     picture = _to_8_bits(picture)
     if picture.size == size and (factor := _reduction(size, side)) > 1:
         picture = picture.reduce(factor)
-    image = turn_upright(np.asarray(_to_srgb(picture, profile)), orientation)
-    return Photo(image, (size[1], size[0]) if orientation >= 5 else size, orientation)
+    converted = _to_srgb(picture, profile)
+    image = np.asarray(converted)
+    digest = ""
+    if identify:  # Before the colour profile is applied, since that is a tag too.
+        stored = image if converted is picture else np.asarray(picture)
+        digest = f"{size_text(size)}-{hashlib.sha256(stored[::4].tobytes()).hexdigest()[:32]}"
+    upright = (size[1], size[0]) if orientation >= 5 else size
+    return Photo(turn_upright(image, orientation), upright, orientation, picture_hash=digest)
 
 
 def _to_8_bits(picture: PIL.Image.Image) -> PIL.Image.Image:

@@ -1,41 +1,35 @@
-"""An output folder: its record and its files, changed together."""
+"""A results folder: its record and its files, changed together."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import replace
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from lesionseg import __version__
 from lesionseg.errors import LesionsegError
-from lesionseg.files import OTHER_DRIVE, relative_path, write_file
-from lesionseg.record import RECORD_FILE, RECORD_VERSION, Entry, Record, holds_photo
+from lesionseg.files import OTHER_DRIVE, attempt_writes, held_open, relative_path, write_file
+from lesionseg.parallel import load_module
+from lesionseg.results.entry import Entry
+from lesionseg.results.record import RECORD_FILE, RECORD_VERSION, Outdated, Record
+from lesionseg.states import Product
 
-SUBFOLDERS = ("masks", "overlays", "pdf", "dicom", "originals", "uploads")
-PRODUCT_FILES = {
-    "overlay": "overlays/{}.jpg",
-    "pdf": "pdf/{}.pdf",
-    "dicom": "dicom/{}_sr.dcm",  # Written last of the DICOM objects, so it stands for them all.
-}
-DICOM_FILES = {kind: f"dicom/{{}}_{kind}.dcm" for kind in ("image", "seg", "sr")}
+log = logging.getLogger(__name__)
 
-
-class Outdated(LesionsegError):
-    """The case has been changed since it was read."""
+UPLOADS = "uploads"
+SUBFOLDERS = ("masks", "overlays", "pdf", "dicom", "originals", "probabilities", "crops", UPLOADS)
 
 
-def product_file(entry: Entry, product: str) -> str:
-    return PRODUCT_FILES[product].format(entry.name)
-
-
-class OutputFolder:
+class ResultsFolder:
     """A case's files match the record. After a crash one may be missing, but is never stale."""
 
     def __init__(self, path: Path) -> None:
         if not (path / RECORD_FILE).exists():
-            names = (*SUBFOLDERS, "results.csv", "report.html", "settings.json")
+            names = (*SUBFOLDERS, "results.csv", "lesions.csv", "report.html", "settings.json")
             if taken := [n for n in names if (path / n).is_file() or any((path / n).glob("*"))]:
                 raise LesionsegError(
                     f"{path} already holds {taken[0]}, which predict did not write. Choose "
@@ -47,98 +41,119 @@ class OutputFolder:
         self._elsewhere: dict[str, Path] = {}
         # Held for a millisecond or two, so the default wait of 50 ms would leave a core idle.
         self.lock = FileLock(path / ".cases.lock", poll_interval=0.0005)
-        self.summary_lock = FileLock(path / ".summaries.lock")
+        if self.record.version < RECORD_VERSION:
+            with self.turn("migration"), self.lock, self.record.transaction():
+                if self.record.version == 0:
+                    self.record.create_tables()
+                elif self.record.version == 1:
+                    load_module("lesionseg.results.migration").from_version_1(self.record, path)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self.record.close()
 
+    @contextmanager
+    def turn(self, work: str) -> Iterator[None]:
+        """Do a long piece of work while no other process does the same, and say so if it waits."""
+        lock = FileLock(self.path / f".{work}.lock")
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            log.info("Waiting for another lesionseg to finish its %s in %s.", work, self.path)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_busy(self, work: str) -> bool:
+        """Whether `turn` would have to wait."""
+        try:
+            with FileLock(self.path / f".{work}.lock", timeout=0):
+                return False
+        except Timeout:
+            return True
+
     def refer_to(self, path: Path) -> str:
-        """How the record names a photo. One on another drive is found only until `close`."""
-        photo = relative_path(path, self.path)
-        if photo.startswith(OTHER_DRIVE):
-            self._elsewhere[photo] = path
-        return photo
+        """How the record names a photo. One on another drive is found only until closing."""
+        reference = relative_path(path, self.path)
+        if reference.startswith(OTHER_DRIVE):
+            self._elsewhere[reference] = path
+        return reference
 
     def photo_path(self, entry: Entry) -> Path:
-        return self._elsewhere.get(entry.photo) or self.path / entry.photo
+        return self._elsewhere.get(entry.photo.path) or self.path / entry.photo.path
 
-    def unchanged_photo(self, entry: Entry) -> Path:
-        """The photo's path, for work that puts it together with its stored outline."""
-        if not holds_photo(path := self.photo_path(entry), entry):
-            raise LesionsegError(
-                f"{entry.image} has moved or changed. Start the review with --photos to find it."
-            )
-        return path
-
-    def missing(self, entry: Entry) -> list[str]:
-        """The products, and `mask`, that the case should have and does not."""
-        files = {"mask": entry.mask_file} | {p: product_file(entry, p) for p in entry.products}
+    def missing(self, entry: Entry) -> list[Product]:
+        """The products that the case should have and does not."""
         return [
-            k for k, file in files.items() if entry.has_mask and not (self.path / file).exists()
+            product
+            for product in (entry.products if entry.has_mask else ())
+            if not all((self.path / file).exists() for file in entry.files_of(product)[-1:])
         ]
 
-    def mask_png(self, entry: Entry) -> bytes:
-        if entry.review:
-            return self.record.recall(entry.name, entry.revision)[1]
-        if not (path := self.path / entry.mask_file).exists():
-            raise LesionsegError(f"{entry.mask_file} is missing. Run predict again.")
-        return path.read_bytes()
-
-    def add(self, entry: Entry, files: Mapping[str, bytes]) -> None:
-        """Store further files of a case whose outline stays as it is."""
-        with self.lock:
-            if self._current(entry) != entry:
-                with self.record.transaction():
-                    self.record.put(entry)
-            self._write(files)
-
-    def replace(
-        self, entry: Entry, files: Mapping[str, bytes], change: tuple[str, str, bytes] | None = None
-    ) -> Entry:
-        """Store the next state of a case, in place of the revision that `entry` names.
-
-        `change` is the time, the action and the new mask, for a step that the history keeps.
-        """
-        saved = replace(entry, revision=entry.revision + 1)
+    def commit(
+        self,
+        before: Entry | None,
+        store: Callable[[], None],
+        stale: Iterable[str] = (),
+        files: Mapping[str, bytes] | None = None,
+        name: str = "",
+    ) -> None:
+        """Have `store` change the case that is `before`, or make the new case `name`."""
         with self.lock:
             with self.record.transaction():
-                current = self._current(entry)
-                if change and current:
-                    self._keep_original(current, change[0])
-                    self.record.remember(saved, *change)
-                self.record.put(saved)
-                for pattern in {*PRODUCT_FILES.values(), *DICOM_FILES.values()}:
-                    (self.path / pattern.format(entry.name)).unlink(missing_ok=True)
-                (self.path / entry.mask_file).unlink(missing_ok=True)
-            self._write(files)
-        return saved
+                if self.record.get(before.name if before else name) != before:
+                    image = before.image if before else name
+                    raise Outdated(f"{image} has been changed elsewhere in the meantime.")
+                store()
+                for file in stale:
+                    try:
+                        (self.path / file).unlink(missing_ok=True)
+                    except PermissionError as error:
+                        raise LesionsegError(f"Nothing was changed: {held_open(file)}") from error
+            self._write(files or {})
+
+    def add_files(self, entry: Entry, files: Mapping[str, bytes]) -> list[str]:
+        """Store files that were made from `entry` unless it has changed. Returns the failures."""
+        with self.lock:
+            current = self.record.get(entry.name)
+            if not current or (current.revision, current.image) != (entry.revision, entry.image):
+                raise Outdated(f"{entry.image} has been changed elsewhere in the meantime.")
+            write = partial(write_file, scratch=self.path)
+            return attempt_writes(
+                self.path, {n: partial(write, content=c) for n, c in files.items()}
+            )
+
+    def remove(self, entry: Entry) -> None:
+        """Forget a case with its history and its files. Only an uploaded photo is deleted too."""
+        files = [entry.mask_file, entry.original_file]
+        files += [file for product in Product for file in entry.files_of(product)]
+        if Path(entry.photo.path).parent == Path(UPLOADS):
+            files.append(entry.photo.path)
+        self.commit(entry, lambda: self.record.remove(entry), files)
+        for file in files:  # An empty subfolder would still name the patient.
+            for parent in Path(file).parents[:-2]:
+                with suppress(OSError):
+                    (self.path / parent).rmdir()
+
+    def clear_leftovers(self) -> None:
+        """Delete the hidden, half-written files of a process that was killed."""
+        with self.turn("summaries"), self.lock:
+            for leftover in self.path.glob(".*.partial"):
+                leftover.unlink()
 
     def read_settings(self) -> dict[str, Any]:
         path = self.path / "settings.json"
         return json.loads(path.read_bytes()) if path.exists() else {}
 
-    def write_settings(self, model: Path | None, model_hash: str, options: dict[str, Any]) -> None:
-        """`model` is None for the built-in one."""
-        settings = self.read_settings() | {
-            "format_version": RECORD_VERSION,
-            "lesionseg_version": __version__,
-            "model": relative_path(model, self.path) if model else "builtin",
-            "model_hash": model_hash,
-            **options,
-        }
-        write_file(self.path / "settings.json", json.dumps(settings, indent=2))
-
-    def _current(self, entry: Entry) -> Entry | None:
-        current = self.record.get(entry.name)
-        if current and current.revision != entry.revision:
-            raise Outdated(f"{entry.image} has been changed elsewhere in the meantime.")
-        return current
-
-    def _keep_original(self, current: Entry, time: str) -> None:
-        if current.review is None:
-            mask_png = self.mask_png(current)
-            self.record.remember(current, time, "outlined by the model", mask_png)
-            self._write({current.original_file: mask_png})
+    def update_settings(self, **changes: object) -> None:
+        versions = {"format_version": RECORD_VERSION, "lesionseg_version": __version__}
+        with self.lock:
+            settings = self.read_settings() | versions | changes
+            self._write({"settings.json": json.dumps(settings, indent=2).encode()})
 
     def _write(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():

@@ -1,127 +1,85 @@
-"""The record of an output folder: one SQLite file with every case, and every reviewed state."""
+"""The record of a results folder: one SQLite file with every case, and every reviewed state."""
 
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from isal import isal_zlib
 
 from lesionseg.errors import LesionsegError, check_format
-from lesionseg.files import file_hash, file_stamp
-from lesionseg.measure import Measurements, Scale
+from lesionseg.region import Region
+from lesionseg.results.entry import Entry, from_json, to_json
+from lesionseg.states import Status
 
 RECORD_FILE = "record.sqlite"
-RECORD_VERSION = 1
+RECORD_VERSION = 2
 DEFAULT_FOLDER = "results"
+RECENT = 256
+"""So many cases are remembered as they were written, which spares a short run from parsing."""
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE IF NOT EXISTS cases (
-    name TEXT PRIMARY KEY, folded TEXT UNIQUE, photo TEXT, content TEXT, urgency REAL, state TEXT
-);
-CREATE INDEX IF NOT EXISTS by_photo ON cases (photo);
-CREATE INDEX IF NOT EXISTS by_content ON cases (content);
-CREATE TABLE IF NOT EXISTS history (
-    name TEXT, revision INTEGER, time TEXT, action TEXT, state TEXT, mask BLOB,
-    PRIMARY KEY (name, revision)
-);
-PRAGMA user_version = {RECORD_VERSION};
-COMMIT;
-"""
+SCHEMA = (
+    """CREATE TABLE cases (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, folded TEXT UNIQUE,
+        image TEXT UNIQUE, photo TEXT, stamp TEXT, file_hash TEXT, picture_hash TEXT, urgency REAL,
+        state TEXT, regions BLOB
+    )""",
+    "CREATE INDEX at_photo ON cases (photo)",
+    "CREATE INDEX with_file ON cases (file_hash)",
+    "CREATE INDEX with_picture ON cases (picture_hash)",
+    "CREATE INDEX by_urgency ON cases (urgency, name)",
+    """CREATE TABLE history (
+        name TEXT, revision INTEGER, time TEXT, action TEXT, reviewer TEXT, state TEXT,
+        regions BLOB, PRIMARY KEY (name, revision)
+    )""",
+    "CREATE TABLE removed (file_hash TEXT PRIMARY KEY)",
+    f"PRAGMA user_version = {RECORD_VERSION}",
+)
+
+Regions = Mapping[int, Region]
+"""The pixels of a case's lesions, by their numbers."""
 
 
-@dataclass(frozen=True)
-class Review:
-    """What a person has done to a case."""
+class Outdated(LesionsegError):
+    """The case has been changed since it was read."""
+
+
+class Step(NamedTuple):
+    """A line of the history. One without an action is kept for undoing alone."""
 
     time: str
-    undo_to: int
-    """The revision that undoing returns to."""
-    decision: str | None = None
-    """`accepted`, `no_lesion`, `rejected`, or None while the case is still open."""
-    corrected: bool = False
-    """Whether the outline differs from the model's first one."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One photo of an output folder. `status` and `reason` are the model's, even after review."""
-
-    name: str
-    """The path of its files within each subfolder, without their endings. It never changes."""
-    image: str
-    """The photo's path below the folder that was given as input."""
-    photo: str
-    """The photo's path from the output folder."""
-    photo_hash: str = ""
-    photo_stamp: str = ""
-    model_hash: str = ""
-    box: tuple[float, ...] | None = None
-    products: tuple[str, ...] = ()
-    """Which of `overlay`, `pdf` and `dicom` it is meant to have beside its mask."""
-    status: str = "error"
-    reason: str = ""
-    confidence: float | None = None
-    size: tuple[int, int] | None = None
-    scale: Scale | None = None
-    measurements: Measurements | None = None
-    review: Review | None = None
-    revision: int = 0
-    """Counts the saves, so that a change made to an outdated state can be refused."""
-
-    def wanting(self, products: Iterable[str]) -> "Entry":
-        """Products only add up, so that none is left behind when the outline changes."""
-        return replace(self, products=tuple(sorted({*self.products, *products})))
-
-    @property
-    def decision(self) -> str | None:
-        return self.review.decision if self.review else None
-
-    @property
-    def mask_file(self) -> str:
-        return f"masks/{self.name}_segmentation.png"
-
-    @property
-    def original_file(self) -> str:
-        """The model's own mask, kept from the first change in review."""
-        return f"originals/{self.name}_segmentation.png"
-
-    @property
-    def has_mask(self) -> bool:
-        return self.status != "error" and self.decision != "rejected"
-
-
-def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+    action: str
+    reviewer: str = ""
 
 
 def find_results(folder: Path) -> Path | None:
-    """`folder` if it is an output folder, or the one that `review` has made inside it."""
+    """`folder` if it is a results folder, or the one that `review` has made inside it."""
     return next((f for f in (folder, folder / DEFAULT_FOLDER) if (f / RECORD_FILE).is_file()), None)
 
 
-def holds_photo(path: Path, entry: Entry) -> bool:
-    """Whether the file at `path` is the very photo that was outlined."""
-    if not path.is_file():
-        return False
-    return file_stamp(path) == entry.photo_stamp or file_hash(path) == entry.photo_hash
+def pack(entry: Entry, regions: Regions) -> bytes:
+    bits = (np.packbits(regions[lesion.number].pixels) for lesion in entry.outlines.lesions)
+    return isal_zlib.compress(b"".join(part.tobytes() for part in bits))
 
 
-def _parse(state: str) -> Entry:
-    fields = json.loads(state)
-    for key, kind in (("scale", Scale), ("measurements", Measurements), ("review", Review)):
-        fields[key] = fields[key] and kind(**fields[key])
-    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
-    return Entry(**fields)
+def _unpack(entry: Entry, packed: bytes) -> dict[int, Region]:
+    regions, rest = {}, np.frombuffer(isal_zlib.decompress(packed), np.uint8)
+    for lesion in entry.outlines.lesions:
+        x, y, x1, y1 = lesion.box
+        count = (x1 - x) * (y1 - y)
+        own, rest = np.split(rest, [-(-count // 8)])
+        pixels = np.unpackbits(own, count=count).view(bool).reshape(y1 - y, x1 - x)
+        regions[lesion.number] = Region(x, y, pixels)
+    return regions
 
 
 def _urgency(entry: Entry) -> float:
     """Lowest first: what needs a look, by confidence; then errors; the sure; the decided."""
-    group = 6 if entry.decision else {"error": 2, "ok": 4}.get(entry.status, 0)
+    group = 6 if entry.decision else {Status.ERROR: 2, Status.OK: 4}.get(entry.status, 0)
     return group + (entry.confidence or 0)
 
 
@@ -131,89 +89,145 @@ class Record:
     def __init__(self, folder: Path) -> None:
         self.path = folder / RECORD_FILE
         self._lock = threading.RLock()
+        self._recent: dict[str, Entry] = {}
         with self._explaining():
-            self._db = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            check_format(version, RECORD_VERSION, self.path)
-            if version == 0:
-                self._db.executescript(_SCHEMA)
+            self._db = sqlite3.connect(self.path, 60, isolation_level=None, check_same_thread=False)
+        self.query("PRAGMA secure_delete = ON")  # A removed case leaves nothing in the file.
+        check_format(self.version, RECORD_VERSION, self.path)
 
     def close(self) -> None:
         self._db.close()
 
+    @property
+    def version(self) -> int:
+        """0 for a file that has no tables yet."""
+        return self.query("PRAGMA user_version")[0][0]
+
+    def create_tables(self) -> None:
+        for statement in SCHEMA:
+            self.query(statement)
+
     def get(self, name: str) -> Entry | None:
-        return next(iter(self._entries("WHERE name = ?", json.dumps(name))), None)
+        return next(iter(self._entries("name = ?", json.dumps(name))), None)
+
+    def known_as(self, image: str) -> Entry | None:
+        return next(iter(self._entries("image = ?", json.dumps(image))), None)
 
     def is_taken(self, name: str) -> bool:
         """Whatever its letter case, which many file systems ignore."""
+        return bool(self.query("SELECT 1 FROM cases WHERE folded = ?", json.dumps(name.casefold())))
+
+    def at(self, path: str) -> list[Entry]:
+        return self._entries("photo = ? ORDER BY serial DESC", json.dumps(path))
+
+    def has_file(self, path: str, stamp: str) -> bool:
         return bool(
-            self._query("SELECT 1 FROM cases WHERE folded = ?", json.dumps(name.casefold()))
+            self.query("SELECT 1 FROM cases WHERE photo = ? AND stamp = ?", json.dumps(path), stamp)
         )
 
-    def of_photo(self, photo: str) -> list[Entry]:
-        return self._entries("WHERE photo = ? ORDER BY rowid", json.dumps(photo))
+    def showing(self, file_hash: str, picture_hash: str) -> list[Entry]:
+        """The cases of one picture, wherever it lay."""
+        condition = "file_hash = ? OR picture_hash = ? ORDER BY name"
+        return self._entries(condition, file_hash, picture_hash or None)
 
-    def with_content(self, photo_hash: str, image: str) -> list[Entry]:
-        """The cases of one picture under one name, wherever it lay."""
-        return self._entries("WHERE content = ? ORDER BY rowid", json.dumps([photo_hash, image]))
-
-    def entries(self, urgent_first: bool = False) -> Iterator[Entry]:
-        """Every case, by name unless `urgent_first`. Read in batches, so memory stays flat."""
+    def serials(self, urgent_first: bool = False, above: int = 0) -> list[int]:
+        """A number for each case, by name unless `urgent_first`. Any change gives it a new one."""
         order = "urgency, name" if urgent_first else "name"
-        names = [name for (name,) in self._query(f"SELECT name FROM cases ORDER BY {order}")]
-        for start in range(0, len(names), 200):
-            batch = names[start : start + 200]
-            marks = ",".join("?" * len(batch))
-            yield from self._entries(f"WHERE name IN ({marks}) ORDER BY {order}", *batch)
+        sql = f"SELECT serial FROM cases {'WHERE serial > ?' * bool(above)} ORDER BY {order}"
+        return [serial for (serial,) in self.query(sql, *filter(None, [above]))]
 
-    def put(self, entry: Entry) -> None:
-        self._query(
-            "REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?)",
-            *map(json.dumps, (entry.name, entry.name.casefold(), entry.photo)),
-            json.dumps([entry.photo_hash, entry.image]),
-            *(_urgency(entry), json.dumps(entry, default=vars)),
-        )
+    def latest(self) -> int:
+        """The highest serial."""
+        return self.query("SELECT max(serial) FROM cases")[0][0] or 0
 
-    def remove(self, name: str) -> None:
-        self._query("DELETE FROM cases WHERE name = ?", json.dumps(name))
+    def with_serial(self, serial: int) -> Entry | None:
+        return next(iter(self._entries("serial = ?", serial)), None)
 
-    def remember(self, entry: Entry, time: str, action: str, mask_png: bytes) -> None:
+    def names(self) -> list[str]:
+        return [json.loads(name) for (name,) in self.query("SELECT name FROM cases ORDER BY name")]
+
+    def entries(self) -> Iterator[Entry]:
+        """Every case, by name. Read one at a time, so memory stays flat."""
+        return filter(None, map(self.get, self.names()))
+
+    def regions(self, entry: Entry) -> dict[int, Region]:
+        sql = "SELECT state, regions FROM cases WHERE name = ?"
+        for state, packed in self.query(sql, json.dumps(entry.name)):
+            if self._parse(state).revision == entry.revision:
+                return _unpack(entry, packed)
+        raise Outdated(f"{entry.image} has been changed elsewhere in the meantime.")
+
+    def put(self, entry: Entry, packed: bytes | None = None) -> None:
+        """Without `packed`, the case keeps the regions that it has."""
+        name, state = json.dumps(entry.name), to_json(entry)
+        with self._lock:
+            if packed is None:
+                ((packed,),) = self.query("SELECT regions FROM cases WHERE name = ?", name)
+            self.query("DELETE FROM cases WHERE name = ?", name)
+            self.query(
+                "INSERT INTO cases VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *map(
+                    json.dumps, (entry.name, entry.name.casefold(), entry.image, entry.photo.path)
+                ),
+                "" if entry.photo.gone else entry.photo.stamp,
+                *(entry.photo.file_hash, entry.photo.picture_hash, _urgency(entry), state, packed),
+            )
+            if len(self._recent) < RECENT:
+                self._recent[state] = entry
+
+    def remove(self, entry: Entry) -> None:
+        for table in ("cases", "history"):
+            self.query(f"DELETE FROM {table} WHERE name = ?", json.dumps(entry.name))
+        if not entry.error:
+            self.query("REPLACE INTO removed VALUES (?)", entry.photo.file_hash)
+
+    def was_removed(self, file_hash: str) -> bool:
+        return bool(self.query("SELECT 1 FROM removed WHERE file_hash = ?", file_hash))
+
+    def remember(self, entry: Entry, packed: bytes, step: Step) -> None:
         """Add a state to the history, unless it is there already."""
-        self._query(
-            "INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?)",
-            *(json.dumps(entry.name), entry.revision, time, action),
-            *(json.dumps(entry, default=vars), mask_png),
+        self.query(
+            "INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(json.dumps(entry.name), entry.revision, *step, to_json(entry), packed),
         )
 
-    def recall(self, name: str, revision: int) -> tuple[Entry, bytes]:
-        """A remembered state, with its mask."""
-        ((state, mask_png),) = self._query(
-            "SELECT state, mask FROM history WHERE name = ? AND revision = ?",
-            *(json.dumps(name), revision),
-        )
-        return _parse(state), mask_png
+    def recall(self, name: str, revision: int) -> tuple[Entry, dict[int, Region]]:
+        sql = "SELECT state, regions FROM history WHERE name = ? AND revision = ?"
+        for state, packed in self.query(sql, json.dumps(name), revision):
+            return (entry := self._parse(state)), _unpack(entry, packed)
+        raise Outdated("That earlier outline is not in the history. Open the photo again.")
 
-    def history(self) -> list[tuple[Entry, str, str]]:
-        """Each remembered state with its time and action, oldest first."""
-        rows = self._query("SELECT state, time, action FROM history ORDER BY rowid")
-        return [(_parse(state), time, action) for state, time, action in rows]
+    def history(self) -> list[tuple[str, Step]]:
+        """Each step with the photo that it was taken on, oldest first."""
+        rows = self.query(
+            "SELECT image, time, action, reviewer FROM history JOIN cases USING (name) "
+            "WHERE action != '' ORDER BY history.rowid"
+        )
+        return [(json.loads(image), Step(*step)) for image, *step in rows]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Changes made inside are stored together on leaving, or not at all."""
         with self._lock, self._explaining(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def _entries(self, condition: str, *values: object) -> list[Entry]:
-        return [_parse(s) for (s,) in self._query(f"SELECT state FROM cases {condition}", *values)]
-
-    def _query(self, sql: str, *values: object) -> list[Any]:
+    def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock, self._explaining():
             return self._db.execute(sql, values).fetchall()
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        rows = self.query(f"SELECT state FROM cases WHERE {condition}", *values)
+        return [self._parse(state) for (state,) in rows]
+
+    def _parse(self, state: str) -> Entry:
+        return self._recent.get(state) or from_json(Entry, state)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.IntegrityError as error:
+            raise Outdated("Another photo has just been given the same name.") from error
         except sqlite3.Error as error:
             raise LesionsegError(f"{self.path} cannot be used: {error}.") from error

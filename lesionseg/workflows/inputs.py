@@ -1,39 +1,46 @@
-"""From the paths given to `predict` to cases with lasting names."""
+"""From the arguments of `predict` to its photos, and to the scale of each."""
 
-import itertools
-import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import Path
 
 from lesionseg.datasets.layouts import holds_masks
 from lesionseg.errors import LesionsegError
-from lesionseg.files import file_hash, file_stamp
+from lesionseg.geometry import Size
 from lesionseg.images.finding import find_pictures
-from lesionseg.outputs.folder import SUBFOLDERS, OutputFolder
-from lesionseg.record import RECORD_FILE, Entry
+from lesionseg.images.photos import stored_size
+from lesionseg.parallel import map_on_cores
+from lesionseg.results.folder import SUBFOLDERS
+from lesionseg.results.identifying import Input
+from lesionseg.results.record import RECORD_FILE
+from lesionseg.scale import check_one_scale_fits, checked_scale
+from lesionseg.tables import Names, read_table, rows_by_photo
+
+SCALE_COLUMN = ("mmperpixel",)
 
 
-class Input(NamedTuple):
-    path: Path
-    image: str
-    """Its path below the folder that was given."""
-
-
-def find_inputs(paths: Sequence[Path]) -> Iterator[Input]:
-    """Several folders each lend their name to their photos, so that these stay apart."""
+def find_inputs(paths: Sequence[Path], several: bool = False) -> list[Input]:
+    """Each photo once. Several folders each lend their name to their photos."""
     for path in paths:
         if not path.exists():
             raise LesionsegError(f"{path} does not exist.")
-    several = sum(path.is_dir() for path in paths) > 1
+    several |= sum(path.is_dir() for path in paths) > 1
+    found: dict[Path, Input] = {}
+    folders: dict[Path, Path] = {}
     for path in paths:
-        if not path.is_dir():
-            yield Input(path, path.name)
-            continue
-        prefix = Path(path.resolve().name if several else "")
-        for photo in find_pictures(path, skip=_holds_no_photos):
-            yield Input(photo, (prefix / photo.relative_to(path)).as_posix())
+        for photo in _inputs(path, several):
+            parent = photo.path.parent
+            place = folders.get(parent) or folders.setdefault(parent, parent.resolve())
+            found.setdefault(place / photo.path.name, photo)
+    return list(found.values())
+
+
+def _inputs(path: Path, prefixed: bool) -> Iterator[Input]:
+    if not path.is_dir():
+        yield Input(path, path.name)
+        return
+    prefix = Path(path.resolve().name if prefixed else "")
+    for photo in find_pictures(path, skip=_holds_no_photos):
+        yield Input(photo, (prefix / photo.relative_to(path)).as_posix())
 
 
 def _holds_no_photos(folder: Path) -> bool:
@@ -41,40 +48,37 @@ def _holds_no_photos(folder: Path) -> bool:
     return ours or (folder / "train.log").exists() or holds_masks(folder)
 
 
-def identify(inputs: Iterator[Input], folder: OutputFolder) -> Iterator[Entry]:
-    """Each input's case in the record, or a new one. A changed photo's has no `model_hash`."""
-    photos: set[str] = set()
-    names: set[str] = set()
-    for path, image in inputs:
-        photo = folder.refer_to(path)
-        if photo in photos:
-            continue
-        photos.add(photo)
-        earlier = folder.record.of_photo(photo)
-        # An unreadable file gets no hash. Reading it as a photo will name the cause.
-        stamp = file_stamp(path) if path.is_file() and os.access(path, os.R_OK) else ""
-        known = next((e.photo_hash for e in earlier if e.photo_stamp == stamp), None)
-        content = stamp and (known or file_hash(path))
-
-        moved = folder.record.with_content(content, image) if content else []
-        same = (e for e in earlier + moved if e.photo_hash == content)
-        # A reviewed outline belongs to the picture that was reviewed, so a changed one starts anew.
-        changed = (replace(e, model_hash="") for e in earlier if e.review is None)
-        free = (e for e in itertools.chain(same, changed) if e.name.casefold() not in names)
-        entry = next(free, None) or Entry(_new_name(image, names, folder), image, photo)
-        names.add(entry.name.casefold())
-        yield replace(entry, photo=photo, photo_hash=content, photo_stamp=stamp)
+def given_scales(
+    inputs: Sequence[Input], mm_per_pixel: float | None, metadata: Path | None
+) -> dict[Path, float]:
+    """The millimetres per pixel of each photo that has any: the table's, else the option's."""
+    scales = _table_scales(inputs, metadata) if metadata else {}
+    if mm_per_pixel is None:
+        return scales
+    checked_scale(mm_per_pixel)
+    rest = [photo for photo in inputs if photo.path not in scales]
+    sizes = zip(map_on_cores(_size, rest), rest, strict=True)
+    check_one_scale_fits({size: photo.image for size, photo in sizes if size})
+    return scales | dict.fromkeys((photo.path for photo in rest), mm_per_pixel)
 
 
-def _new_name(image: str, names: set[str], folder: OutputFolder) -> str:
-    path = PurePosixPath(image)
-    # Room for the longest ending within the 255 bytes of a file name.
-    stem = path.stem
-    while len(os.fsencode(stem)) > 220:
-        stem = stem[:-1]
-    plain = (path.parent / stem).as_posix()
-    extended = f"{plain}_{path.suffix[1:9]}"
-    candidates = itertools.chain([plain, extended], (f"{extended}_{n}" for n in itertools.count(2)))
-    return next(
-        n for n in candidates if n.casefold() not in names and not folder.record.is_taken(n)
-    )
+def _size(photo: Input) -> Size | None:
+    try:
+        return stored_size(photo.path)
+    except LesionsegError:
+        return None  # It gets its row and its message with the others.
+
+
+def _table_scales(inputs: Sequence[Input], path: Path) -> dict[Path, float]:
+    names = Names((photo.path, photo.image, photo.path.absolute()) for photo in inputs)
+    rows = rows_by_photo(path, read_table(path, SCALE_COLUMN, "an 'mm_per_pixel' column"), names)
+    scales, problems = {}, []
+    for photo, row in rows.items():
+        try:
+            if text := row.get(SCALE_COLUMN):
+                scales[photo] = checked_scale(float(text.replace(",", ".")))
+        except (ValueError, LesionsegError):
+            problems.append(f"Line {row.line}: mm_per_pixel is '{text}', not a number above 0.")
+    if problems:
+        raise LesionsegError.listing(f"{path.name} cannot be used:", problems)
+    return scales

@@ -12,6 +12,7 @@ from lesionseg import LesionsegError
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.images.finding import find_pictures
 from lesionseg.images.photos import read_photo
+from lesionseg.scale import Scale, ScaleSource
 
 IMAGE, _ = draw_lesion(3, (1403, 1001))
 
@@ -94,7 +95,7 @@ def test_a_huge_picture_is_refused_from_its_header(side, tmp_path):
 
 def test_dicom_spacing_is_rows_first(tmp_path):
     path = save_dicom(tmp_path / "a.dcm", IMAGE, PixelSpacing=[0.02, 0.01])
-    assert read_photo(path).spacing_mm == (0.01, 0.02)
+    assert read_photo(path).spacing.scale == Scale(0.01, 0.02, ScaleSource.DICOM)
 
 
 def test_litter_and_looping_links_are_passed_over(tmp_path):

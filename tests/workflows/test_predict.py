@@ -13,11 +13,6 @@ from PIL import Image
 from lesionseg.images.masks import read_mask
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def stamps(out):
     return {path.name: path.stat().st_mtime_ns for path in (out / "masks").iterdir()}
 
@@ -151,7 +146,7 @@ def test_someone_elses_masks_are_never_overwritten(photos, out):
 def test_a_newer_folder_is_refused(photos, out, capsys):
     run("predict", photos, "--out", out)
     with closing(sqlite3.connect(out / "record.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert run("predict", photos, "--out", out) == 2
     assert "Upgrade lesionseg" in capsys.readouterr().err
 
@@ -170,3 +165,18 @@ def test_a_box_is_in_the_upright_photos_pixels(out, tmp_path):
     assert run("predict", tmp_path / "a.jpg", "--box", "200,20,300,90", "--out", out) == 0
     mask = read_mask(out / "masks" / "a_segmentation.png")
     assert mask[10:100, 190:310].sum() == mask.sum() > 0
+
+
+def test_one_scale_is_refused_for_photos_of_two_sizes_and_a_table_serves(photos, out, capsys):
+    save_lesion(photos / "sub" / "half.jpg", 0, (160, 120))
+    assert run("predict", photos, "--out", out, "--mm-per-pixel", 0.05) == 2
+    assert "half.jpg (160x120)" in capsys.readouterr().err
+    assert not out.exists()
+    metadata = photos / "scales.csv"
+    metadata.write_text(
+        "Image;mm per pixel\nA.JPG;0,05\nhalf;0,1\nother.jpg;1\nb.jpg;\n", "utf-8-sig"
+    )
+    assert run("predict", photos, "--out", out, "--metadata", metadata) == 0
+    sizes = [row["diameter_mm"] for row in rows(out / "results.csv")]
+    assert sizes[1:3] == ["", ""]
+    assert float(sizes[0]) == pytest.approx(float(sizes[3]), rel=0.05)

@@ -1,5 +1,5 @@
 """A case as DICOM objects."""
 
-from lesionseg.outputs.dicom.objects import make_dicom
+from lesionseg.exports.dicom.objects import make_dicom
 
 __all__ = ["make_dicom"]

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import highdicom as hd
+import numpy as np
 import pydicom
 from highdicom import sr
 from pydicom.sr.coding import Code
 
 from lesionseg import __version__
-from lesionseg.geometry import Mask
-from lesionseg.images.decoding import explaining
+from lesionseg.exports import wording
+from lesionseg.exports.dicom.source import image_object, lasting_uid, read_source
 from lesionseg.images.finding import is_dicom
-from lesionseg.outputs import wording
-from lesionseg.outputs.dicom.source import image_object, lasting_uid, read_source
 from lesionseg.pages import NOTICE
-from lesionseg.record import Entry
+from lesionseg.results.draft import Draft
+from lesionseg.results.entry import Entry, StoredLesion
 
 ABNORMAL_STRUCTURE = Code("49755003", "SCT", "Morphologically Abnormal Structure")
 LESION = Code("52988006", "SCT", "Lesion")
@@ -37,17 +37,16 @@ PIXELS = Code("{pixels}", "UCUM", "pixels")
 warnings.filterwarnings("ignore", "The string .* is unlikely to represent the intended person")
 
 
-def make_dicom(entry: Entry, mask: Mask, path: Path) -> dict[str, bytes]:
-    """The encoded `seg` and `sr`, after an `image` if the photo at `path` is not DICOM itself."""
-    objects: dict[str, pydicom.Dataset] = {}
-    with explaining(path, "cannot be exported as DICOM"):
-        if is_dicom(path):
-            source = read_source(path)
-        else:
-            source = objects["image"] = image_object(path, entry.photo_hash)
-        objects["seg"] = _segmentation(entry, mask, source)
-        objects["sr"] = _report(entry, source, objects["seg"])
-        return {kind: _encode(dataset) for kind, dataset in objects.items()}
+def make_dicom(draft: Draft, path: Path) -> list[bytes]:
+    """The encoded image, segmentation and report. The first is empty if `path` is DICOM itself."""
+    own = is_dicom(path)
+    source = read_source(path) if own else image_object(draft)
+    seg = _segmentation(draft, source)
+    return [
+        b"" if own else _encode(source),
+        _encode(seg),
+        _encode(_report(draft.entry, source, seg)),
+    ]
 
 
 def _new_series(entry: Entry, number: int) -> dict[str, Any]:
@@ -59,32 +58,56 @@ def _new_series(entry: Entry, number: int) -> dict[str, Any]:
         "manufacturer": "lesionseg",
         "manufacturer_model_name": "lesionseg",
         "software_versions": __version__,
-        "device_serial_number": entry.model_hash[:12],
+        "device_serial_number": entry.outlines.model_hash[:12],
         "series_description": f"Lesion outline, research use. {wording.verdict(entry).label}",
         "content_qualification": "RESEARCH",
         "specific_character_set": "ISO_IR 192",
     }
 
 
-def _segmentation(entry: Entry, mask: Mask, source: pydicom.Dataset) -> hd.seg.Segmentation:
-    helped = entry.box or (entry.review and entry.review.corrected)
-    segment = hd.seg.SegmentDescription(
-        segment_number=1,
-        segment_label="Lesion" if entry.measurements else "No outline found",
-        segmented_property_category=ABNORMAL_STRUCTURE,
-        segmented_property_type=LESION,
-        algorithm_type="SEMIAUTOMATIC" if helped else "AUTOMATIC",
-        algorithm_identification=hd.AlgorithmIdentificationSequence(
-            "lesionseg", ARTIFICIAL_INTELLIGENCE, f"{__version__} model {entry.model_hash[:12]}"
-        ),
-        anatomic_regions=[SKIN],
+def _segments(entry: Entry) -> list[tuple[str, StoredLesion | None]]:
+    """A label and a lesion for each segment. DICOM numbers them from 1 without a gap."""
+    lesions = sorted(entry.lesions, key=lambda lesion: lesion.number)
+    labels = (description.title or "Lesion" for description in wording.describe(entry))
+    return list(zip(labels, lesions, strict=True)) or [("No outline found", None)]
+
+
+def _segmentation(draft: Draft, source: pydicom.Dataset) -> hd.seg.Segmentation:
+    entry, outlines = draft.entry, draft.entry.outlines
+    algorithm = hd.AlgorithmIdentificationSequence(
+        "lesionseg", ARTIFICIAL_INTELLIGENCE, f"{__version__} model {outlines.model_hash[:12]}"
     )
+    labels, descriptions = np.zeros(draft.size[::-1], np.uint8), []
+    for index, (label, lesion) in enumerate(_segments(entry), 1):
+        if lesion:
+            region = draft.regions[lesion.number]
+            labels[region.box.slices][region.pixels] = index
+        descriptions.append(
+            hd.seg.SegmentDescription(
+                segment_number=index,
+                segment_label=label,
+                segmented_property_category=ABNORMAL_STRUCTURE,
+                segmented_property_type=LESION,
+                algorithm_type="SEMIAUTOMATIC"
+                if outlines.prompts or outlines.corrected
+                else "AUTOMATIC",
+                algorithm_identification=algorithm,
+                anatomic_regions=[SKIN],
+            )
+        )
+    # highdicom copies the source's spacing, which may be a placeholder or have been overridden.
+    source.pop("PixelSpacing", None)
+    measures = None
+    if scale := entry.scale:
+        spacing = [float(f"{mm:.8g}") for mm in (scale.y_mm, scale.x_mm)]
+        measures = hd.PixelMeasuresSequence(spacing, slice_thickness=1)
     seg = hd.seg.Segmentation(
         [source],
-        mask[None],
+        labels[None],
         "BINARY",
-        [segment],
+        descriptions,
         omit_empty_frames=False,
+        pixel_measures=measures,
         **_new_series(entry, 901),
     )
     seg.PatientOrientation = None  # Required where there is no frame of reference.
@@ -92,32 +115,43 @@ def _segmentation(entry: Entry, mask: Mask, source: pydicom.Dataset) -> hd.seg.S
 
 
 def _report(entry: Entry, source: pydicom.Dataset, seg: pydicom.Dataset) -> sr.ComprehensiveSR:
-    # dciodvfy rejects the planar template's reference to both a frame and a segment.
-    group = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-        sr.TrackingIdentifier(lasting_uid(entry.photo_hash, "lesion"), "Outline"),
-        referenced_segment=sr.ReferencedSegment(
-            seg.SOPClassUID,
-            seg.SOPInstanceUID,
-            segment_number=1,
-            source_images=[
-                sr.SourceImageForSegmentation(source.SOPClassUID, source.SOPInstanceUID)
-            ],
-        ),
-        finding_type=LESION if entry.measurements else None,
-        finding_sites=[sr.FindingSite(SKIN)],
-        measurements=_measurements(entry),
+    groups = []
+    sources = [sr.SourceImageForSegmentation(source.SOPClassUID, source.SOPInstanceUID)]
+    for index, (label, lesion) in enumerate(_segments(entry), 1):
+        suffix = [str(lesion.number)] if lesion and lesion.number > 1 else []
+        # dciodvfy rejects the planar template's reference to both a frame and a segment.
+        group = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+            sr.TrackingIdentifier(lasting_uid(entry.photo.file_hash, "lesion", *suffix), label),
+            referenced_segment=sr.ReferencedSegment(
+                seg.SOPClassUID, seg.SOPInstanceUID, segment_number=index, source_images=sources
+            ),
+            finding_type=LESION if lesion else None,
+            finding_sites=[sr.FindingSite(SKIN)],
+            measurements=_measurements(lesion),
+        )
+        group[0].ContentSequence.append(
+            sr.TextContentItem(COMMENT, _comment(entry, lesion), "CONTAINS")
+        )
+        groups.append(group)
+    device = sr.DeviceObserverIdentifyingAttributes(
+        lasting_uid(entry.outlines.model_hash), "lesionseg"
     )
-    scale = [f"Scale: {entry.scale.source}."] if entry.scale else []
-    comment = " ".join([wording.verdict(entry).reason, *wording.warnings_of(entry), *scale, NOTICE])
-    group[0].ContentSequence.append(sr.TextContentItem(COMMENT, comment, "CONTAINS"))
-    device = sr.DeviceObserverIdentifyingAttributes(lasting_uid(entry.model_hash), "lesionseg")
     context = sr.ObservationContext(observer_device_context=sr.ObserverContext(DEVICE, device))
-    content = sr.MeasurementReport(context, IMAGING_PROCEDURE, [group])
+    content = sr.MeasurementReport(context, IMAGING_PROCEDURE, groups)
     return sr.ComprehensiveSR([source, seg], content, is_complete=True, **_new_series(entry, 902))
 
 
-def _measurements(entry: Entry) -> list[sr.Measurement]:
-    if not (m := entry.measurements):
+def _comment(entry: Entry, lesion: StoredLesion | None) -> str:
+    verdict = wording.lesion_verdict(entry, lesion) if lesion else wording.verdict(entry)
+    cut = (
+        [wording.CUT] if lesion and lesion.measurements and lesion.measurements.cut_by_frame else []
+    )
+    scale = [f"Scale: {entry.scale.source}."] if entry.scale else []
+    return " ".join([verdict.reason, *cut, *wording.warnings_of(entry), *scale, NOTICE])
+
+
+def _measurements(lesion: StoredLesion | None) -> list[sr.Measurement]:
+    if not (lesion and (m := lesion.measurements)):
         return []
     sizes = (
         (AREA, m.area_mm2, MM2, m.area_px),

@@ -1,5 +1,6 @@
 """The DICOM image that a segmentation refers to: the user's own, or one made from a photo."""
 
+import re
 import uuid
 from pathlib import Path
 
@@ -9,13 +10,21 @@ from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, VLPhotographicImageStorage
 
 from lesionseg.errors import LesionsegError
-from lesionseg.images.photos import FULL_SIZE, encode_jpeg, read_photo
+from lesionseg.images.photos import FULL_SIZE, encode_jpeg
+from lesionseg.results.draft import Draft
 
 # highdicom copies these from the source, and DICOM lets each of them be empty.
 _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
 )
+# A value of another form, such as the sex "U", is as good as unknown, and highdicom refuses it.
+_FORMS = {
+    "PatientSex": "[MFO]",
+    "PatientBirthDate": r"\d{4}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])",
+    "StudyDate": r"\d{4}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])",
+    "StudyTime": r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?",
+}
 _UIDS = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
 
 
@@ -35,13 +44,17 @@ def read_source(path: Path) -> pydicom.Dataset:
             setattr(source, keyword, source.get(keyword).strip('"'))
     for keyword in _MAY_BE_EMPTY:
         source.setdefault(keyword, None)
+    for keyword, form in _FORMS.items():
+        if not re.fullmatch(form, str(source.get(keyword) or "")):
+            setattr(source, keyword, None)
     source.pop("FrameOfReferenceUID", None)  # A photo has no position in the patient's space.
     return source
 
 
-def image_object(path: Path, photo_hash: str) -> pydicom.Dataset:
+def image_object(draft: Draft) -> pydicom.Dataset:
     """The upright photo as a VL Photographic Image, with no patient, date or scale."""
-    photo = read_photo(path, FULL_SIZE)
+    photo, photo_hash = draft.photo, draft.entry.photo.file_hash
+    assert photo is not None
     image = hd.SOPClass(
         study_instance_uid=lasting_uid(photo_hash, "study"),
         series_instance_uid=lasting_uid(photo_hash, "series"),
@@ -69,5 +82,7 @@ def image_object(path: Path, photo_hash: str) -> pydicom.Dataset:
     image.PixelRepresentation = 0
     image.LossyImageCompression = "01"
     image.LossyImageCompressionMethod = "ISO_10918_1"
-    image.add_new("PixelData", "OB", encapsulate([encode_jpeg(photo.image, quality=95)]))
+    image.add_new(
+        "PixelData", "OB", encapsulate([encode_jpeg(photo.detailed(FULL_SIZE), quality=95)])
+    )
     return image

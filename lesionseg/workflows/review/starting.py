@@ -1,59 +1,61 @@
-"""Finding the photos and the model of an output folder again."""
+"""Getting a folder ready for its review."""
 
 import logging
-from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 from lesionseg.errors import LesionsegError
-from lesionseg.files import file_hash, file_stamp
-from lesionseg.inference.model_file import BUILTIN
 from lesionseg.inference.segmenter import Segmenter
-from lesionseg.outputs.folder import OutputFolder
-from lesionseg.outputs.inputs import find_inputs
-from lesionseg.record import holds_photo
+from lesionseg.parallel import map_on_cores, with_progress
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.results.identifying import Identifier, sight
+from lesionseg.results.record import DEFAULT_FOLDER, find_results
+from lesionseg.results.refreshing import refresh
+from lesionseg.workflows.inputs import find_inputs
+from lesionseg.workflows.outlining import remember_model, remembered_model
+from lesionseg.workflows.predict import Job, Options, Tally, folder_products, remember_inputs
+from lesionseg.workflows.review.watching import Watcher
 
 log = logging.getLogger(__name__)
 
 
-def find_segmenter(folder: OutputFolder, model: str | None) -> Segmenter:
-    """The user's choice, which the folder then remembers, else the model that it was made with."""
-    settings = folder.read_settings()
-    if model:
-        segmenter = Segmenter(model)
-        folder.write_settings(None if model == BUILTIN else segmenter.path, segmenter.hash, {})
-        return segmenter
-    if settings.get("model", BUILTIN) == BUILTIN:
-        return Segmenter()
-    path = folder.path / settings["model"]
-    if not path.is_file() or file_hash(path) != settings["model_hash"]:
-        raise LesionsegError(f"The model is no longer at {path}. Say where it is with --model.")
-    return Segmenter(path)
+def results_for(given: Path | None, out: Path | None) -> tuple[Path, Path | None]:
+    """The results folder, and the folder of photos if that is what was given."""
+    if given is None:
+        return out or Path(DEFAULT_FOLDER), None
+    if not given.is_dir():
+        raise LesionsegError(f"{given} is not a folder.")
+    if find_results(given) == given:
+        return given, None
+    return out or given / DEFAULT_FOLDER, given
 
 
-def find_photos(folder: OutputFolder, photos: Path | None) -> None:
-    """Point the record at `photos`, by content. Without it, check that the photos are there."""
+def choose_model(folder: ResultsFolder, model: str | None) -> Segmenter:
+    """The user's choice, which the folder then remembers, else the one that it was made with."""
+    segmenter = Segmenter(model or remembered_model(folder))
+    remember_model(folder, segmenter)
+    return segmenter
+
+
+def find_moved_photos(folder: ResultsFolder, photos: Path) -> None:
+    """Point the cases at their photos below `photos`. Other photos there get no case."""
+    identifier = Identifier(folder)
+    for sighting in map_on_cores(lambda photo: sight(folder, photo), find_inputs([photos])):
+        if (claim := identifier.recognise(sighting)) and claim.stored:
+            try:
+                refresh(folder, claim.stored, claim.entry)
+            except LesionsegError as error:
+                log.warning("%s", error)
+
+
+def take_in(watcher: Watcher, segmenter: Segmenter, photos: Path | None) -> Tally:
+    """Outline the photos that the folder has no case for yet."""
+    folder, tally = watcher.folder, Tally()
     if photos:
-        _relocate(folder, photos)
-    entries = [
-        e for e in folder.record.entries() if e.has_mask and not e.photo.startswith("uploads/")
-    ]
-    lost = [entry.photo for entry in entries if not folder.photo_path(entry).is_file()]
-    if lost:
-        message = f"{len(lost)} photo(s) have moved, such as {lost[0]}. Say where with --photos."
-        if len(lost) == len(entries):
-            raise LesionsegError(message)
-        log.warning("%s", message)
-
-
-def _relocate(folder: OutputFolder, photos: Path) -> None:
-    lost = defaultdict(list)
-    for entry in folder.record.entries():
-        if entry.photo_hash and not holds_photo(folder.photo_path(entry), entry):
-            lost[entry.photo_hash].append(entry)
-    for path, image in find_inputs([photos]):
-        if lost and (entries := lost.get(file_hash(path))):
-            entry = max(entries, key=lambda entry: entry.image == image)
-            entries.remove(entry)
-            photo = folder.refer_to(path)
-            folder.add(replace(entry, photo=photo, photo_stamp=file_stamp(path)), {})
+        remember_inputs(folder, [photos])
+    inputs, _ = watcher.look()
+    if inputs:
+        log.info("Outlining %d new photo(s) into %s", len(inputs), folder.path)
+        job = Job(folder, Segmenter(segmenter.path, threads=1), Options(folder_products(folder)))
+        for outcome in with_progress(watcher.outline(job, inputs), "Outlining", len(inputs)):
+            tally.count(outcome)
+    return tally

@@ -5,38 +5,57 @@ import re
 import tempfile
 from pathlib import Path, PureWindowsPath
 
-import cv2
-
+from lesionseg.errors import LesionsegError
 from lesionseg.files import write_file
 from lesionseg.images.finding import is_dicom
-from lesionseg.images.photos import FULL_SIZE, read_photo
+from lesionseg.images.photos import FULL_SIZE, encode_png, read_photo
 from lesionseg.inference.segmenter import Segmenter
-from lesionseg.outputs.folder import OutputFolder
-from lesionseg.outputs.inputs import Input
-from lesionseg.outputs.predict import Options, outline_all
-from lesionseg.record import Entry
+from lesionseg.results.entry import Entry
+from lesionseg.results.folder import UPLOADS, ResultsFolder
+from lesionseg.results.identifying import Input
+from lesionseg.workflows.predict import Job, Options, folder_products
 
 MAX_UPLOAD_MB = 200
+MAX_NAME = 1000
 
 
-def add_photo(content: bytes, name: str, folder: OutputFolder, segmenter: Segmenter) -> Entry:
-    """Keep the photo in `uploads/` and outline it. A file that is no photo leaves no trace."""
-    # Windows paths split at both kinds of slash.
-    name = (
-        re.sub(r'[<>:"|?*\x00-\x1f]', "_", PureWindowsPath(name).name).strip(". ")[-60:] or "photo"
-    )
+def add_photo(
+    content: bytes, name: str, folder: ResultsFolder, segmenter: Segmenter
+) -> tuple[Entry, str]:
+    """Keep the photo in `uploads/` and outline it. Returns its case, and anything to tell.
+
+    `name` may have the folders that it was dropped with. A file that is no photo leaves no trace.
+    """
+    if len(name) > MAX_NAME:
+        raise LesionsegError(f"A photo's name may have {MAX_NAME} characters at most.")
+    image = _harmless(name)
     stem = hashlib.sha256(content).hexdigest()[:16]
+    if known := [
+        e
+        for path in folder.path.glob(f"{UPLOADS}/{stem}.*")
+        for e in folder.record.at(folder.refer_to(path))
+    ]:
+        return known[0], f"{image} is already in the list, as {known[0].image}."
     with tempfile.TemporaryDirectory() as scratch:
-        received = Path(scratch, name)
+        received = Path(scratch, "upload")
         received.write_bytes(content)
-        image, suffix = read_photo(received, FULL_SIZE).image, ".dcm"
+        try:
+            photo, suffix = read_photo(received, FULL_SIZE), ".dcm"
+        except LesionsegError as error:
+            raise LesionsegError(image + str(error).removeprefix(received.name)) from error
         if not is_dicom(received):
-            # Only the pixels are kept: an output folder is passed on, and must hold no EXIF or GPS.
-            png = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
-            content, suffix = png.tobytes(), ".png"
-    path = folder.path / "uploads" / f"{stem}{suffix}"
-    write_file(path, content)
+            # Only the pixels are kept: a results folder is passed on, and must hold no EXIF or GPS.
+            content, suffix = encode_png(photo.image), ".png"
+    write_file(path := folder.path / UPLOADS / f"{stem}{suffix}", content)
     # The folder's scale is not passed on, since this photo may be from another camera.
-    products = tuple({"overlay", *folder.read_settings().get("products", ())})
-    (entry,) = outline_all(iter([Input(path, name)]), folder, segmenter, Options(products))
-    return entry
+    (outcome,) = Job(folder, segmenter, Options(folder_products(folder))).run([Input(path, image)])
+    return outcome.entry, " ".join(outcome.problems)
+
+
+def _harmless(name: str) -> str:
+    """A relative path that any system can hold. Windows paths split at both kinds of slash."""
+    path = PureWindowsPath(name)
+    parts = (
+        re.sub(r'[<>:"|?*\x00-\x1f]', "_", p).strip(". ") for p in path.parts[bool(path.anchor) :]
+    )
+    return "/".join(filter(None, parts)) or "photo"

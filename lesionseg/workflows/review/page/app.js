@@ -1,84 +1,71 @@
-// Joins the queue, the stage and the server.
+// Joins the queue, the stage, the panel and the server.
+import * as adding from "./adding.js";
+import * as exporting from "./exporting.js";
+import * as panel from "./panel.js";
 import * as queue from "./queue.js";
+import * as scaling from "./scaling.js";
 import * as stage from "./stage.js";
+import { $, ask, busy, isRefused, lane, say } from "./talk.js";
 
-const $ = (id) => document.getElementById(id);
-let current = null, maxUploadMb = 0, work = Promise.resolve(), waiting = 0;
+const GLANCE_MS = 450; // A photo cannot be decided until it has been on the screen for this long.
+const inTurn = lane();
+let current = null, selected = null, seenFrom = 0, latest = 0;
+let slider = null; // The borders that the slider moves between, and the revision they came from.
 let trail = []; // The cases changed since the reviewer last chose one, so that undo can go back.
-
-async function ask(address, body) {
-  const json = body && !(body instanceof Blob);
-  const options = body && {
-    method: "POST",
-    body: json ? JSON.stringify(body) : body,
-    headers: json ? { "Content-Type": "application/json" } : {},
-  };
-  const response = await fetch(address, options).catch(() => {
-    throw new Error("Not saved: lesionseg review has stopped. Start it again and open its new address.");
-  });
-  if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
-  return response.json();
-}
-
-function say(text) {
-  $("message").textContent = text;
-  $("message").hidden = !text;
-}
-
-// Tasks run one after another, so that each edit is made to the state that the last one left.
-function inTurn(task) {
-  document.body.ariaBusy = ++waiting > 0;
-  work = work.then(() => (say(""), task())).catch((error) => say(error.message)).finally(() => {
-    document.body.ariaBusy = --waiting > 0;
-    if (!waiting) stage.clearSketch();
-  });
-}
 
 function show(view) {
   current = view;
-  queue.put([view], choose);
+  if (!view?.lesions.some((lesion) => lesion.number === selected)) selected = view?.largest;
+  const onSelect = (number) => { selected = number; resetSlider(); };
+  panel.show(view, selected, { onSelect, onRemove: (lesion) => edit({ action: "remove_lesion", lesion }) });
+  $("blank").hidden = Boolean(view?.size);
+  $("undo").disabled = !view?.can_undo && !trail.length;
+  hideOutline(false); // An outline that has changed must be seen before it is accepted.
+  if (!view) return;
+  $("blank").textContent = "This photo cannot be shown.";
+  queue.put([view]);
   queue.mark(view.key);
-  stage.showOutline(view.outline);
-  $("name").textContent = view.image;
-  Object.assign($("label"), { textContent: view.label, className: view.status });
-  $("reason").textContent = view.reason;
-  $("warnings").textContent = view.warnings.join(" ");
-  const confidence = view.confidence ? [["Confidence in the outline", view.confidence.toFixed(2)]] : [];
-  $("measurements").replaceChildren(...[...view.measurements, ...view.colours, ...confidence].flatMap((row) => {
-    const [term, value] = ["dt", "dd"].map((tag, i) => Object.assign(document.createElement(tag), { textContent: row[i] }));
-    if (view.colours.includes(row)) value.style.cssText = `border-left: 28px solid ${row[1]}; padding-left: 6px`;
-    return [term, value];
-  }));
-  $("undo").disabled = !view.can_undo && !trail.length;
+  stage.showOutlines(view.lesions);
+  stage.showMarks(view.marks);
+}
+
+function hideOutline(hidden) {
+  $("hide").ariaPressed = hidden;
+  stage.hideOutline(hidden);
 }
 
 let ahead = {};
-function loadPhoto(key) {
-  if (ahead.key === key) return ahead.image;
-  return Object.assign(new Image(), { src: `cases/${key}/photo` });
-}
+const loadPhoto = (key) => (ahead.key === key ? ahead.image : Object.assign(new Image(), { src: `cases/${key}/photo` }));
 
 async function open(key) {
   if (!key) return;
   const image = loadPhoto(key);
-  // An outline must never lie over the previous patient's photo, so both appear together.
-  const [view] = await Promise.all([ask(`cases/${key}`), image.decode().catch(() => {})]);
-  stage.showPhoto(image.src, view.size);
+  // An outline must never lie over the previous patient's photo, or over none, so both appear together.
+  const [view, loaded] = await Promise.all([ask(`cases/${key}`), image.decode().then(() => true, () => false)]);
+  if (view.size && !loaded) Object.assign(view, { size: null, warnings: [...view.warnings, "The photo could not be loaded. Choose it again to retry."] });
+  selected = null;
+  resetSlider();
+  stage.showPhoto(image, view.size);
   show(view);
+  seenFrom = performance.now() + GLANCE_MS;
+  busy(new Promise((done) => setTimeout(done, GLANCE_MS)));
   const next = queue.nextOpen(key);
-  if (next) ahead = { key: next, image: loadPhoto(next) };
+  ahead = {};
+  if (next && next !== key) ahead = { key: next, image: loadPhoto(next) };
 }
 
-const choose = (key) => inTurn(() => ((trail = []), open(key)));
-const step = (by) => inTurn(() => ((trail = []), open(queue.neighbour(current?.key, by))));
+const choose = (key) => inTurn(() => (say(""), (trail = []), open(key)));
+const step = (by) => inTurn(() => (say(""), (trail = []), open(queue.neighbour(current?.key, by))));
 
 async function change(edit) {
+  say("");
   try {
-    const view = await ask(`cases/${current.key}`, { revision: current.revision, edit });
-    edit.action === "undo" ? trail.pop() : trail.push(view.key);
+    const view = await ask(`cases/${current.key}`, { revision: current.revision, edit, reviewer: $("reviewer").value });
+    if (view.revision !== current.revision) edit.action === "undo" ? trail.pop() : trail.push(view.key);
+    if (edit.action !== "border") resetSlider();
     show(view);
   } catch (error) {
-    if (error.status === 409) await open(current.key);
+    error.status === 409 ? await open(current.key) : (resetSlider(), show(current));
     throw error;
   }
 }
@@ -86,102 +73,124 @@ async function change(edit) {
 // What was drawn or pressed while another photo was loading was not meant for that one.
 function onThisCase(task) {
   const key = current?.key;
-  inTurn(() => key && current.key === key && task());
+  if (isRefused()) return $("dismiss").focus();
+  return inTurn(() => key && current.key === key && task(), true);
 }
 
-const decide = (action) => onThisCase(async () => {
-  await change({ action });
-  const next = queue.nextOpen(current.key);
-  next ? await open(next) : say("Every photo is reviewed, and saved.");
-});
-
-function edit(drawn) {
-  if (drawn.action !== "scale") return onThisCase(() => change(drawn));
-  const dialog = $("scale-dialog");
-  dialog.returnValue = $("length").value = "";
-  dialog.onclose = () => {
-    const length_mm = Number($("length").value.replace(",", "."));
-    if (dialog.returnValue && length_mm > 0) onThisCase(() => change({ ...drawn, length_mm }));
-    else stage.clearSketch();
-  };
-  dialog.showModal();
+function decide(action, event) {
+  if (event.detail > 1 || performance.now() < seenFrom) return;
+  const made = current;
+  onThisCase(async () => {
+    if (current !== made && current.decision === action) return; // The second of a double tap.
+    await change({ action });
+    const next = queue.nextOpen(current.key);
+    if (next) return open(next);
+    say(queue.anyOpen() ? "Every photo in this list is reviewed, and saved." : "Every photo is reviewed, and saved.");
+  });
 }
 
-const upload = (files) => inTurn(async () => {
-  const added = [], problems = [];
-  for (const file of files) {
-    say(`Outlining ${file.name}`);
-    try {
-      if (file.size > maxUploadMb * 1e6) throw new Error(`${file.name} is over the limit of ${maxUploadMb} MB.`);
-      added.push(await ask(`uploads?name=${encodeURIComponent(file.name)}`, file));
-    } catch (error) {
-      problems.push(error.message);
-    }
-  }
-  queue.put(added, choose);
-  trail = [];
-  await open(added[0]?.key);
-  say(problems.join("\n"));
-});
-
-async function writeFiles() {
-  const products = [...$("export-dialog").querySelectorAll(":checked")].map((box) => box.value);
-  const [text, link] = $("exported").children;
-  $("exported").hidden = false;
-  $("write").disabled = link.hidden = true;
-  text.textContent = "Writing…";
-  try {
-    const { folder, failures } = await ask("export", { products });
-    text.textContent = [`The files are in the folder ${folder}.`, ...failures].join(" ");
-    link.hidden = false;
-  } catch (error) {
-    text.textContent = error.message;
-  }
-  $("write").disabled = false;
+async function edit(drawn) {
+  if (drawn.action === "scale") return scaling.askLength((length_mm) => setScale({ ...drawn, length_mm }), stage.clearSketch);
+  await onThisCase(() => change(drawn));
+  stage.clearSketch();
 }
+
+async function setScale(ruler) {
+  let problem = "";
+  await onThisCase(() => change(ruler).catch((error) => (error.status === 400 ? (problem = error.message) : Promise.reject(error))));
+  return problem;
+}
+
+function resetSlider() {
+  slider = null;
+  $("border").value = 0;
+}
+
+function borders() {
+  slider ??= { base: current.revision, lesion: selected, steps: ask(`cases/${current.key}/border/${selected}`) };
+  return slider;
+}
+
+$("border").onpointerenter = $("border").onfocus = () => $("border").disabled || borders();
+$("border").oninput = async () => {
+  const used = borders(), steps = await used.steps, outline = steps[$("border").value - $("border").min];
+  if (slider !== used) return;
+  hideOutline(false);
+  stage.showOutlines(current.lesions.map((lesion) => (lesion.number === used.lesion ? { ...lesion, outline } : lesion)));
+};
+$("border").onchange = () => edit({ action: "border", lesion: borders().lesion, base: borders().base, step: Number($("border").value) });
 
 const tools = [...document.querySelectorAll("button[data-tool]")];
 for (const button of tools) {
   button.onclick = () => {
     for (const other of tools) other.ariaPressed = other === button;
     stage.setTool(button.dataset.tool);
-    $("help").textContent = `${button.title}. Scroll or pinch to zoom.`;
+    $("help").textContent = `${button.title}.`;
     $("width").hidden = !stage.paints(button.dataset.tool);
   };
 }
-for (const action of ["accepted", "no_lesion", "rejected"]) $(action).onclick = () => decide(action);
-$("undo").onclick = () => inTurn(async () => {
+for (const action of ["accepted", "no_lesion", "rejected"]) $(action).onclick = (event) => decide(action, event);
+$("undo").onclick = () => isRefused() || inTurn(async () => {
   if (trail.length && trail.at(-1) !== current.key) await open(trail.at(-1));
   await change({ action: "undo" });
-});
+}, true);
+$("redo").onclick = () => edit({ action: "redo" });
 $("previous").onclick = () => step(-1);
 $("next").onclick = () => step(1);
 $("zoom-in").onclick = () => stage.zoomBy(1.5);
 $("zoom-out").onclick = () => stage.zoomBy(1 / 1.5);
 $("fit").onclick = stage.fit;
-$("hide").onclick = () => stage.hideOutline(($("hide").ariaPressed = $("hide").ariaPressed !== "true"));
-$("add").onclick = () => $("files").click();
-$("files").onchange = () => { upload([...$("files").files]); $("files").value = ""; };
-$("export").onclick = () => { $("exported").hidden = true; $("export-dialog").showModal(); };
-$("write").onclick = () => inTurn(writeFiles);
-document.ondragover = (event) => event.preventDefault();
-document.ondrop = (event) => { event.preventDefault(); upload([...event.dataTransfer.files]); };
-document.onkeydown = (event) => {
-  const pressed = event.key.toLowerCase();
-  const key = { arrowup: "arrowleft", arrowdown: "arrowright", "=": "+" }[pressed] ?? pressed;
-  const button = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  const shortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-  if (!button || shortcut || document.querySelector("dialog[open]")) return;
-  event.preventDefault();
-  if (!event.repeat) button.click(); // A held key must not accept photos unseen.
+$("hide").onclick = () => hideOutline($("hide").ariaPressed !== "true");
+$("reviewer").value = sessionStorage.reviewer ?? "";
+$("reviewer").oninput = () => (sessionStorage.reviewer = $("reviewer").value);
+$("remove").onclick = () => {
+  const dialog = $("remove-dialog");
+  dialog.querySelector("b").textContent = current.image;
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue && onThisCase(async () => {
+    const { key } = current, next = queue.neighbour(key, 1) ?? queue.neighbour(key, -1);
+    await ask(`cases/${key}`, null, "DELETE");
+    queue.drop(key);
+    trail = [];
+    if (next) return open(next);
+    location.reload();
+  });
+  dialog.showModal();
 };
 
+document.onkeydown = (event) => {
+  const pressed = event.key.toLowerCase(), command = event.ctrlKey || event.metaKey;
+  // A held key, Enter on a button among them, must not decide photos unseen.
+  if (event.repeat && event.target.matches("button") && ["enter", " "].includes(pressed)) return event.preventDefault();
+  const typing = event.target.matches("select, input:not([type=range], [type=radio], [type=checkbox])");
+  if (typing && ["enter", "escape"].includes(pressed) && !event.target.form) return event.target.blur();
+  if (typing || (event.target.matches("input") && pressed.startsWith("arrow")) || document.querySelector("dialog[open]")) return;
+  const key = pressed === "z" && event.shiftKey ? "y" : { arrowup: "arrowleft", arrowdown: "arrowright", "=": "+" }[pressed] ?? pressed;
+  const button = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (!button || event.altKey || (command && !"zy".includes(key))) return;
+  event.preventDefault();
+  if (!event.repeat) button.click();
+};
+
+// New photos, another tab's decisions, and files that cannot be written.
+async function catchUp() {
+  const news = await ask(`cases?since=${latest}`);
+  latest = news.latest;
+  queue.put(news.cases);
+  exporting.showKept(news.products);
+  Object.assign($("failures"), { textContent: news.failures.join(" "), hidden: !news.failures.length });
+  if (queue.anyOpen() && $("message").firstChild.textContent.startsWith("Every photo is")) say("");
+  if (!current && news.cases.length) await inTurn(() => current || open(queue.nextOpen() ?? news.cases[0].key));
+  setTimeout(function again() { catchUp().catch(() => setTimeout(again, 5000)); }, 2000);
+  return news;
+}
+
 tools[0].click();
+show(null);
 stage.listen(edit);
-inTurn(async () => {
-  const { cases, max_upload_mb } = await ask("cases");
-  maxUploadMb = max_upload_mb;
-  $("add").title = `Or drop photos on the page, up to ${maxUploadMb} MB each`;
-  queue.put(cases, choose);
-  await open(queue.nextOpen() ?? cases[0]?.key);
-});
+queue.listen(choose);
+exporting.listen(inTurn, () => current?.key);
+busy(catchUp().then((news) => adding.listen(news.max_upload_mb, (item, first) => {
+  queue.put([item]);
+  return first && inTurn(() => ((trail = []), open(item.key)));
+})));

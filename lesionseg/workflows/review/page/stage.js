@@ -1,13 +1,22 @@
 // The photo with its outline: zooming, panning, and turning drags into edits in photo pixels.
-const [stage, scene, photo, outline, sketch, tip, radius] =
-  ["stage", "scene", "photo", "outline", "sketch", "tip", "radius"].map((id) => document.getElementById(id));
+import { $ } from "./talk.js";
 
-let size = null, view = { x: 0, y: 0, zoom: 1 }, drag = null;
+const [stage, scene, photo, detail, outline, numbers, marks, sketch, tip, radius] =
+  ["stage", "scene", "photo", "detail", "outline", "numbers", "marks", "sketch", "tip", "radius"].map($);
+const CLICK_PX = 8; // A press that moves less than this is a click, not a drag.
+
+let size = null, view = { x: 0, y: 0, zoom: 1 }, fitted = true, drag = null, shownWidth = 0;
 const touches = new Map();
 
 function place(next) {
-  view = next;
+  [view, fitted] = [next, false];
   scene.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.zoom})`);
+  numbers.style.fontSize = `${20 / view.zoom}px`;
+  // The first copy of the photo is reduced. Magnified beyond it, the full one is laid on top.
+  if (size && shownWidth < Math.min(size[0], size[0] * view.zoom * devicePixelRatio)) {
+    shownWidth = size[0];
+    detail.setAttribute("href", `${photo.getAttribute("href")}?side=8192`);
+  }
 }
 
 const fittingZoom = () => Math.min(stage.clientWidth / size[0], stage.clientHeight / size[1]);
@@ -16,6 +25,7 @@ export function fit() {
   if (!size) return;
   const zoom = fittingZoom();
   place({ x: (stage.clientWidth - zoom * size[0]) / 2, y: (stage.clientHeight - zoom * size[1]) / 2, zoom });
+  fitted = true;
 }
 
 export function zoomBy(factor, [x, y] = [stage.clientWidth / 2, stage.clientHeight / 2]) {
@@ -25,26 +35,42 @@ export function zoomBy(factor, [x, y] = [stage.clientWidth / 2, stage.clientHeig
   place({ x: x - (x - view.x) * ratio, y: y - (y - view.y) * ratio, zoom });
 }
 
-export function showPhoto(address, photoSize) {
-  size = photoSize;
-  drag = null;
+export function showPhoto(image, photoSize) {
+  [size, shownWidth, drag] = [photoSize, image.naturalWidth, null];
   scene.style.display = size ? "" : "none";
+  detail.removeAttribute("href");
   if (!size) return;
-  photo.setAttribute("href", address);
-  photo.setAttribute("width", size[0]);
-  photo.setAttribute("height", size[1]);
+  photo.setAttribute("href", image.src);
+  for (const layer of [photo, detail]) {
+    layer.setAttribute("width", size[0]);
+    layer.setAttribute("height", size[1]);
+  }
   fit();
 }
 
-export function showOutline(borders) {
-  const path = borders.map((points) => `M${points.join(" ")}Z`).join("");
-  for (const line of outline.children) line.setAttribute("d", path);
+export function showOutlines(lesions) {
+  const path = lesions.flatMap((lesion) => lesion.outline).map((points) => `M${points.join(" ")}Z`).join("");
+  for (const line of outline.querySelectorAll("path")) line.setAttribute("d", path);
+  numbers.replaceChildren(...lesions.filter((lesion) => lesion.title && lesion.outline.length).map((lesion) => {
+    const label = document.createElementNS(stage.namespaceURI, "text");
+    label.textContent = lesion.number;
+    for (const [name, value] of Object.entries({ x: lesion.outline[0][0], y: lesion.outline[0][1], dy: "-0.3em" })) label.setAttribute(name, value);
+    return label;
+  }));
+}
+
+// Two marks are the ends of a drawn line, and more are the ticks of a ruler.
+export function showMarks(points) {
+  marks.setAttribute("d", points.length === 2 ? `M${points.flat().join(" ")}` : points.map((point) => `M${point.join(" ")}h0`).join(""));
+  marks.style.strokeWidth = points.length === 2 ? 2 : 7;
 }
 
 export const hideOutline = (hidden) => (outline.style.display = hidden ? "none" : "");
 export const clearSketch = () => drag || sketch.removeAttribute("d");
 export const setTool = (tool) => (stage.dataset.tool = tool);
 export const paints = (tool) => tool === "brush" || tool === "erase";
+
+const clicks = (tool) => tool === "click" || tool === "take_out";
 
 function onStage(event) {
   const { left, top } = stage.getBoundingClientRect();
@@ -65,7 +91,8 @@ function drawSketch({ tool, points, radius }) {
 function toEdit({ tool, points, radius }) {
   if (paints(tool)) return { action: tool, points, radius };
   const start = points[0], end = points.at(-1);
-  if (distance(start, end) * view.zoom < 8) return null; // A click, not a drag.
+  if (clicks(tool)) return { action: tool, point: start };
+  if (distance(start, end) * view.zoom < CLICK_PX) return null;
   if (tool === "scale") return { action: tool, start, end };
   const corner = (pick) => [pick(start[0], end[0]), pick(start[1], end[1])];
   return { action: tool, box: [...corner(Math.min), ...corner(Math.max)] };
@@ -76,7 +103,8 @@ export function listen(onEdit) {
     stage.setPointerCapture(event.pointerId);
     touches.set(event.pointerId, onStage(event));
     const draws = size && touches.size === 1 && event.button === 0 && stage.dataset.tool !== "pan";
-    drag = draws && { tool: stage.dataset.tool, points: [onPhoto(onStage(event))], radius: radius.value / view.zoom };
+    const tool = stage.dataset.tool === "click" && event.shiftKey ? "take_out" : stage.dataset.tool;
+    drag = draws && { tool, points: [onPhoto(onStage(event))], radius: radius.value / view.zoom };
     drag ? drawSketch(drag) : clearSketch();
   };
   stage.onpointermove = (event) => {
@@ -85,6 +113,11 @@ export function listen(onEdit) {
     for (const [name, value] of Object.entries({ cx, cy, r })) tip.setAttribute(name, value);
     if (!before) return;
     touches.set(event.pointerId, here);
+    if (drag && clicks(drag.tool)) {
+      if (distance(drag.points[0], [cx, cy]) * view.zoom < CLICK_PX) return;
+      drag = null; // With these tools a drag moves the photo.
+      clearSketch();
+    }
     if (drag) {
       drag.points.push([cx, cy]);
       return drawSketch(drag);
@@ -106,5 +139,5 @@ export function listen(onEdit) {
     event.preventDefault();
     zoomBy(Math.exp(-event.deltaY / 400), onStage(event));
   }, { passive: false });
-  new ResizeObserver(fit).observe(stage);
+  new ResizeObserver(() => fitted && fit()).observe(stage);
 }

@@ -1,0 +1,1 @@
+"""A results folder: its record, its files, and the one way to change them."""

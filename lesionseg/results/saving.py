@@ -1,0 +1,97 @@
+"""The one way in which a case is measured and saved."""
+
+from dataclasses import replace
+
+from isal import isal_zlib
+
+from lesionseg.images.masks import encode_mask
+from lesionseg.measure import measure
+from lesionseg.results.draft import Draft
+from lesionseg.results.entry import Entry, now
+from lesionseg.results.folder import ResultsFolder
+from lesionseg.results.record import Step, pack
+from lesionseg.states import Product
+
+
+def save(
+    folder: ResultsFolder, before: Entry | None, draft: Draft, step: Step | None = None
+) -> Draft:
+    """Store `draft` in place of `before`, and delete the files that it outdates.
+
+    `step` is for a person's change, which the history keeps together with the state before it.
+    """
+    record, files = folder.record, {}
+    earlier = Draft(before, record.regions(before)) if before else None
+    entry = _measured(draft, before)
+    packed = pack(entry, draft.regions)
+    packed_before = pack(earlier.entry, earlier.regions) if earlier else b""
+    same_mask = (
+        before is not None
+        and (packed, *_mask_facts(entry)) == (packed_before, *_mask_facts(before))
+        and (folder.path / entry.mask_file).exists()
+    )
+    if entry.has_mask and not same_mask:
+        png = files[entry.mask_file] = encode_mask(draft.mask)
+        entry = replace(entry, mask_checksum=isal_zlib.crc32(png))
+    if earlier and step and not earlier.entry.outlines.corrected and not same_mask:
+        files[entry.original_file] = encode_mask(earlier.mask)
+    entry = replace(entry, revision=before.revision + 1 if before else 1)
+
+    def store() -> None:
+        if before and step:
+            first = "" if before.is_reviewed else "outlined by the model"
+            record.remember(before, packed_before, Step(step.time, first))
+            record.remember(entry, packed, step)
+        record.put(entry, packed)
+
+    stale = []
+    if before:
+        # The probabilities are the model's, whatever a person then makes of the outline.
+        kept = step and entry.has_mask and entry.photo.orientation == before.photo.orientation
+        outdated = set(Product) - {Product.PROBABILITY} if kept else Product
+        stale += [file for product in outdated for file in before.files_of(product)]
+        stale += [entry.mask_file] * (not same_mask)
+    folder.commit(before, store, stale, files, entry.name)
+    return replace(draft, entry=entry)
+
+
+def note(folder: ResultsFolder, before: Entry, entry: Entry) -> Entry:
+    """Store a change that leaves the outlines and their figures alone, such as a move."""
+    if entry != before:
+        renamed = entry.image != before.image and not entry.photo.gone
+        stale = entry.files_of(Product.PDF) if renamed else []
+        folder.commit(before, lambda: folder.record.put(entry), stale)
+    return entry
+
+
+def corrected(draft: Draft, reviewer: str = "") -> Draft:
+    """Mark outlines that a person has changed. Any decision was about the earlier ones."""
+    return draft.with_outlines(corrected=True, decision=None, reviewed_at=now(), reviewer=reviewer)
+
+
+def save_step(
+    folder: ResultsFolder, before: Entry, draft: Draft, action: str, reviewer: str = ""
+) -> Draft:
+    """Save a person's change, so that it can be undone."""
+    draft = draft.with_outlines(undo_to=before.revision).with_entry(redo=())
+    return save(folder, before, draft, Step(now(), action, reviewer))
+
+
+def _mask_facts(entry: Entry) -> tuple[object, ...]:
+    return entry.has_mask, entry.photo.size, [lesion.box for lesion in entry.outlines.lesions]
+
+
+def _measured(draft: Draft, before: Entry | None) -> Entry:
+    entry, photo, regions = draft.entry, draft.photo, list(draft.regions.values())
+    if photo is None and before and before.scale == entry.scale:
+        return entry
+    lesions = (
+        replace(
+            lesion,
+            measurements=measure(draft.regions[lesion.number], regions, photo, entry.scale)
+            if photo and entry.products
+            else None,
+        )
+        for lesion in entry.outlines.lesions
+    )
+    return draft.with_outlines(lesions=tuple(lesions)).entry
