@@ -21,8 +21,11 @@ SAME_SIZE = 0.03
 class ScaleSource(StrEnum):
     """From the least trusted to the most."""
 
+    SHARED = "copied from another photo of the same camera"
+    READ = "read from the ticks of a ruler"
     DICOM = "from DICOM PixelSpacing"
     GIVEN = "given by the user"
+    CONFIRMED = "read from the ticks of a ruler, and confirmed"
     DRAWN = "from a ruler in the photo"
 
 

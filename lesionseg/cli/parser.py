@@ -20,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_predict, _review, _train, _evaluate, _compare, _demo):
+    for add in (_predict, _review, _track, _train, _evaluate, _compare, _demo):
         add(commands.add_parser(add.__name__[1:], help=add.__doc__, description=add.__doc__))
     return parser
 
@@ -51,6 +51,13 @@ def _review(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one that predict used")
     add("--out", type=Path, metavar="DIR", help="for a folder of photos; default: DIR/results")
     add("--no-browser", action="store_true", help="only print the address")
+
+
+def _track(parser: argparse.ArgumentParser) -> None:
+    """Tell whether each lesion's area has changed between its visits."""
+    add = parser.add_argument
+    add("results", type=Path, metavar="RESULTS", help="each subfolder of its photos is one lesion")
+    add("--metadata", type=Path, metavar="CSV", help="columns image, patient, lesion and date")
 
 
 def _train(parser: argparse.ArgumentParser) -> None:

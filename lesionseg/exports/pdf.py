@@ -3,26 +3,32 @@
 import math
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 
 from reportlab.lib.units import mm
 
 from lesionseg import __version__
-from lesionseg.exports import wording
+from lesionseg.exports import changes, wording
 from lesionseg.exports.pdf_fonts import BOLD
 from lesionseg.exports.pdf_pages import INK, MARGIN, SOFT, WARN, Pages
 from lesionseg.images.overlay import draw_lesions
 from lesionseg.pages import NOTICE
 from lesionseg.results.draft import Draft
+from lesionseg.results.series import Series
 from lesionseg.states import Status
 
 one_at_a_time = threading.Lock()  # ReportLab's fonts are shared, and not safe between threads.
 
 
-def make_pdf(drafts: Iterable[Draft]) -> bytes:
+def make_pdf(drafts: Iterable[Draft], series: Iterable[Series] = (), root: Path = Path()) -> bytes:
+    """`root` is the results folder, which has the pictures of the `series`."""
     with one_at_a_time:
         pages = Pages("Lesion outlines")
         for draft in drafts:
             _photo(pages, draft)
+            pages.end_page()
+        for lesion in series:
+            _visits(pages, lesion, root)
             pages.end_page()
         return pages.canvas.getpdfdata()
 
@@ -48,6 +54,19 @@ def _photo(pages: Pages, draft: Draft) -> None:
             pages.text(lesion.warning, 10, colour=WARN)
         pages.figures(lesion.figures, lesion.colours)
         pages.y -= 3 * mm
+
+
+def _visits(pages: Pages, series: Series, root: Path) -> None:
+    pages.footer = changes.CAPTION, f"{series.lesion}. lesionseg {__version__}."
+    pages.text(f"Visits of {series.lesion}", 14, BOLD)
+    pages.text(NOTICE, 9, colour=SOFT, gap=4 * mm)
+    pages.picture_file(root / series.chart_file)
+    for pair in series.pairs:
+        pages.make_room(88 * mm)
+        pages.text(changes.label(pair), 12, BOLD, gap=1 * mm)
+        pages.text(changes.heading(pair), 10, colour=SOFT, gap=1 * mm)
+        pages.text(changes.reason(pair), 10)
+        pages.picture_file(root / pair.picture_file)
 
 
 def _verdict(pages: Pages, verdict: wording.Verdict, title: str) -> None:

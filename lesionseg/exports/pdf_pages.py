@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from pathlib import Path
 
 from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
@@ -91,6 +92,15 @@ class Pages:
             )
             self.canvas.drawImage(picture, x, self.y, shape[0] * zoom, shape[1] * zoom)
         return zoom
+
+    def picture_file(self, path: Path) -> None:
+        """At the page's width, if it is there."""
+        if path.exists():
+            picture = ImageReader(io.BytesIO(path.read_bytes()))
+            width, height = picture.getSize()
+            self.y -= WIDTH * height / width
+            self.canvas.drawImage(picture, MARGIN, self.y, WIDTH, WIDTH * height / width)
+            self.y -= 5 * mm
 
     def label(self, x: float, y: float, text: str, size: float, colour: object) -> None:
         self.canvas.setFont(REGULAR, size)

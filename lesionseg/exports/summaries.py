@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lesionseg.exports import rows, wording
-from lesionseg.files import attempt_writes, csv_header, csv_lines, write_csv, write_lines
+from lesionseg.exports import changes, rows, wording
+from lesionseg.files import (
+    attempt_writes,
+    csv_header,
+    csv_lines,
+    write_csv,
+    write_file,
+    write_lines,
+)
 from lesionseg.pages import macros, write_page
+from lesionseg.parallel import load_module
 from lesionseg.results.entry import Entry
 from lesionseg.results.folder import ResultsFolder
+from lesionseg.results.series import Series, all_series
 from lesionseg.states import Product
 
 PAGE_SIZE = 100
@@ -46,12 +55,15 @@ class Summaries:
         with self.folder.turn("summaries"):
             urgent_first = self._update()
             cases = self._parts.values()
+            series = [lesion for lesion in all_series(self.folder.record) if lesion.pairs]
             photos = [csv_header(self._columns[0]), *(case.photo_line for case in cases)]
             lesions = [csv_header(self._columns[1]), *(case.lesion_lines for case in cases)]
             writers: dict[str, Callable[[Path], None]] = {
                 "lesions.csv": partial(write_lines, lines=lesions),
                 "review_log.csv": self._write_log,
-                "report.html": partial(self._write_report, urgent_first),
+                "changes.csv": partial(_write_changes, series),
+                "changes.pdf": partial(_write_changes_pdf, series),
+                "report.html": partial(self._write_report, urgent_first, series),
                 "results.csv": partial(write_lines, lines=photos),
             }
             return attempt_writes(self.folder.path, writers)
@@ -83,7 +95,7 @@ class Summaries:
             steps = ({"image": image, **step._asdict()} for image, step in history)
             write_csv(path, ["image", "time", "action", "reviewer"], steps)
 
-    def _write_report(self, cases: list[_Parts], path: Path) -> None:
+    def _write_report(self, cases: list[_Parts], series: list[Series], path: Path) -> None:
         def cards() -> Iterator[str]:
             for start, length in (case.card for case in cases):
                 self._cards.seek(start)
@@ -98,10 +110,28 @@ class Summaries:
                 models=sorted({case.model for case in cases} - {""}),
                 page_size=PAGE_SIZE,
                 legend=wording.LEGEND,
+                series=series,
+                changes=changes,
+                address=address_of,
             )
 
 
 def _link(entry: Entry, product: Product) -> str | None:
     if not (entry.has_mask and product in entry.products):
         return None
-    return quote(entry.files_of(product)[0], errors="surrogateescape")
+    return address_of(entry.files_of(product)[0])
+
+
+def address_of(file: str) -> str:
+    return quote(file, errors="surrogateescape")
+
+
+def _write_changes(series: list[Series], path: Path) -> None:
+    if series or path.exists():
+        write_csv(path, changes.COLUMNS, (row for s in series for row in changes.change_rows(s)))
+
+
+def _write_changes_pdf(series: list[Series], path: Path) -> None:
+    """Whatever changes a lesion's visits deletes it."""
+    if series and not path.exists():
+        write_file(path, load_module("lesionseg.exports.pdf").make_pdf((), series, path.parent))

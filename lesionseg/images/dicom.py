@@ -9,7 +9,7 @@ import PIL.Image
 import pydicom
 from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut
-from pydicom.uid import JPEGBaseline8Bit
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, JPEGBaseline8Bit
 
 from lesionseg.errors import LesionsegError
 from lesionseg.images.decoding import check_pixel_limit
@@ -19,8 +19,19 @@ from lesionseg.scale import Spacing, stated_spacing
 warnings.filterwarnings("ignore", "Invalid value for VR|The value length", module="pydicom")
 
 
+def open_dataset(path: Path, pixels: bool = True) -> pydicom.Dataset:
+    """With or without the preamble, which some archives leave out."""
+    dataset = pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        implicit = dataset.original_encoding[0]
+        dataset.file_meta.TransferSyntaxUID = (
+            ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
+        )
+    return dataset
+
+
 def read_dicom(path: Path) -> tuple[PIL.Image.Image, Spacing]:
-    dataset = pydicom.dcmread(path)
+    dataset = open_dataset(path)
     if "PixelData" not in dataset or dataset.get("Modality") == "SEG":
         raise LesionsegError(f"{path.name} is a DICOM file without a photo, or is cut short.")
     if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:

@@ -27,13 +27,7 @@ def draw_lesions(
         draw_lines(canvas, region.borders, size, CYAN)
     for number, region in lesions.items() if list(lesions) != [1] else ():
         border = region.borders[0]
-        # Beside the outline's top left, unless that is off the picture.
-        x, y = (border[border.sum(1).argmin()] * zoom - 14).clip(14).astype(int).tolist()
-        cv2.circle(canvas, (x, y), 14, BLACK, cv2.FILLED, cv2.LINE_AA)
-        (width, height), _ = cv2.getTextSize(str(number), 0, 0.6, 2)
-        cv2.putText(
-            canvas, str(number), (x - width // 2, y + height // 2), 0, 0.6, CYAN, 2, cv2.LINE_AA
-        )
+        _draw_number(canvas, number, border[border.sum(1).argmin()] * zoom)
     return canvas
 
 
@@ -61,3 +55,13 @@ def draw_lines(canvas: Image, lines: Sequence[Array], size: Size, colour: Colour
     # A bright line with a dark edge shows on the palest skin and on the darkest.
     cv2.polylines(canvas, curves, True, BLACK, 4, cv2.LINE_AA, shift=4)
     cv2.polylines(canvas, curves, True, colour, 2, cv2.LINE_AA, shift=4)
+
+
+def _draw_number(canvas: Image, number: int, corner: Array) -> None:
+    """Above and left of `corner`, unless that is off the picture."""
+    radius = max(canvas.shape) // 34
+    x, y = (corner - 0.85 * radius).clip(radius).astype(int).tolist()
+    cv2.circle(canvas, (x, y), radius, BLACK, cv2.FILLED, cv2.LINE_AA)
+    text, size = str(number), radius / (20 if number < 10 else 28)
+    (width, height), _ = cv2.getTextSize(text, 0, size, 2)
+    cv2.putText(canvas, text, (x - width // 2, y + height // 2), 0, size, CYAN, 2, cv2.LINE_AA)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 from lesionseg.geometry import Array, Mask
 from lesionseg.images.photos import Photo
 from lesionseg.measure import Measurements, measure
 from lesionseg.reasons import explain
 from lesionseg.region import Region, paint
-from lesionseg.scale import Scale
+from lesionseg.ruler import read_ruler
+from lesionseg.scale import Scale, best_scale
 from lesionseg.states import Reason, Status, photo_reasons, status_of
 
 
@@ -24,8 +25,7 @@ class Lesion:
     reasons: tuple[Reason, ...]
     """The doubts about the outline."""
     region: Region = field(repr=False)
-    _measure: Callable[[], Measurements] = field(repr=False)
-    _size: tuple[int, int] = field(repr=False)
+    _sizing: "_Sizing" = field(repr=False)
 
     @property
     def status(self) -> Status:
@@ -40,49 +40,43 @@ class Lesion:
     @cached_property
     def mask(self) -> Mask:
         """(H, W) bool, the size of the upright photo, with this lesion alone."""
-        return paint([self.region], self._size)
+        return paint([self.region], self._sizing.photo.size)
 
     @cached_property
     def measurements(self) -> Measurements:
         """Its size, shape and colour."""
-        return self._measure()
+        return measure(self.region, self._sizing.regions, self._sizing.photo, self._sizing.scale)
 
 
-@dataclass(frozen=True, eq=False)
 class Result:
-    """The lesions of one photo. Masks and measurements are made when they are first used."""
+    """The lesions of one photo. Masks, scale and measurements are made when first used."""
 
-    lesions: tuple[Lesion, ...]
-    """The largest first. Empty for `no_lesion`."""
-    reasons: tuple[Reason, ...]
-    """The doubts about the largest lesion, and whether there are others."""
-    scale: Scale | None
-    photo: Photo = field(repr=False)
-    _probability: Callable[[], Array] = field(repr=False)
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         found: list[tuple[Region, float, tuple[Reason, ...]]],
         photo: Photo,
-        scale: Scale | None,
+        given: Scale | None,
         probability: Callable[[], Array],
-    ) -> "Result":
+    ) -> None:
         """`found` has each lesion's region, confidence and doubts."""
+        self.photo, self._probability = photo, probability
         found = sorted(found, key=lambda lesion: -lesion[0].area)
-        regions = [region for region, _, _ in found]
-        lesions = tuple(
-            Lesion(
-                n,
-                confidence,
-                reasons,
-                region,
-                partial(measure, region, regions, photo, scale),
-                photo.size,
-            )
-            for n, (region, confidence, reasons) in enumerate(found, 1)
+        self._sizing = _Sizing(photo, [region for region, _, _ in found], given)
+        self.lesions = tuple(
+            Lesion(number, confidence, reasons, region, self._sizing)
+            for number, (region, confidence, reasons) in enumerate(found, 1)
         )
-        return cls(lesions, photo_reasons([x.reasons for x in lesions]), scale, photo, probability)
+        """The largest first. Empty for `no_lesion`."""
+        self.reasons = photo_reasons([lesion.reasons for lesion in self.lesions])
+        """The doubts about the largest lesion, and whether there are others."""
+
+    def __repr__(self) -> str:
+        return f"Result(status='{self.status}', lesions={self.lesions})"
+
+    @property
+    def scale(self) -> Scale | None:
+        """The one that was given, else a DICOM file's, else that of a ruler in the photo."""
+        return self._sizing.scale
 
     @property
     def status(self) -> Status:
@@ -92,7 +86,8 @@ class Result:
     @property
     def reason(self) -> str:
         """The status, explained in a sentence or two."""
-        return explain(self.reasons, None if self.scale else self.photo.spacing.doubt)
+        doubt = self.photo.spacing.doubt
+        return explain(self.reasons, doubt if doubt and not self.scale else None)
 
     @property
     def confidence(self) -> float:
@@ -113,3 +108,17 @@ class Result:
     def probability(self) -> Array:
         """(H, W) float32. It is over 0.5 on the mask, unless the outline is a guess."""
         return self._probability()
+
+
+@dataclass(frozen=True, eq=False)
+class _Sizing:
+    """What the lesions of one photo are measured with."""
+
+    photo: Photo
+    regions: list[Region]
+    given: Scale | None
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        known = best_scale(self.photo.spacing.scale, self.given)
+        return known or read_ruler(self.photo, self.regions[0].box if self.regions else None)

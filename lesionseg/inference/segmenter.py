@@ -22,7 +22,7 @@ from lesionseg.inference.views import Look, Viewer
 from lesionseg.parallel import usable_cores
 from lesionseg.prompt import Prompt, checked_prompt
 from lesionseg.region import split_regions
-from lesionseg.scale import Scale, ScaleSource, best_scale
+from lesionseg.scale import Scale, ScaleSource
 
 PhotoLike = str | os.PathLike[str] | PIL.Image.Image | Image | Photo
 
@@ -69,7 +69,7 @@ class Segmenter:
         photo = _to_photo(photo)
         given = photo.spacing.scale_of(mm_per_pixel, ScaleSource.GIVEN)
         evidence = self.examine(photo, checked_prompt(box, clicks, photo.size))
-        return evidence.judged(self.info.thresholds, best_scale(photo.spacing.scale, given))
+        return evidence.judged(self.info.thresholds, given)
 
     def look(self, photo: Photo, window: Box) -> Look:
         """One pass of the network over a part of the photo."""
@@ -113,7 +113,7 @@ class Evidence:
                 verdict = judge(signs, outline.peak, novelty, thresholds)
                 found += [(part, *verdict) for part in regions]
         probability = partial(_probability, self.widest, self.outlines, self.photo.size)
-        return Result.of(found, self.photo, scale, probability)
+        return Result(found, self.photo, scale, probability)
 
 
 def _probability(widest: Look, outlines: list[Outline], size: Size) -> Array:

@@ -130,7 +130,9 @@ class Draft:
         return (
             replace(self, regions=regions)
             .with_entry(
-                photo=replace(entry.photo, size=size), given_scale=swapped(entry.given_scale)
+                photo=replace(entry.photo, size=size),
+                given_scale=swapped(entry.given_scale),
+                read_scale=swapped(entry.read_scale),
             )
             .with_outlines(
                 lesions=tuple(lesions),

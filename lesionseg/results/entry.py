@@ -29,6 +29,9 @@ class PhotoFile:
     """The one that its outlines are drawn in. Format version 1 did not note it."""
     spacing: Spacing = field(default_factory=Spacing)
     gone: bool = False
+    taken: str = ""
+    camera: str = ""
+    """These two are noted for an upload alone, whose own file is not kept."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Outlines:
     reviewed_at: str = ""
     reviewer: str = ""
     drawn_scale: Scale | None = None
+    """Drawn, confirmed or copied in review."""
     undo_to: int | None = None
     """The revision that undoing returns to. None until a person has done something."""
 
@@ -73,8 +77,10 @@ class Entry:
     photo: PhotoFile
     outlines: Outlines = field(default_factory=Outlines)
     given_scale: Scale | None = None
+    read_scale: Scale | None = None
+    ruler_sought: bool = False
     products: tuple[Product, ...] = ()
-    """What it is meant to have beside its mask. With none, nothing is measured either."""
+    """What it is meant to have beside its mask."""
     error: str = ""
     """Why the photo could not be outlined."""
     mask_checksum: int | None = None
@@ -108,7 +114,13 @@ class Entry:
 
     @property
     def scale(self) -> Scale | None:
-        return best_scale(self.photo.spacing.scale, self.given_scale, self.outlines.drawn_scale)
+        scales = self.read_scale, self.photo.spacing.scale, self.given_scale
+        return best_scale(*scales, self.outlines.drawn_scale)
+
+    @property
+    def wants_measuring(self) -> bool:
+        """Only `--masks-only` goes without."""
+        return Product.OVERLAY in self.products
 
     @property
     def reasons(self) -> tuple[Reason, ...]:

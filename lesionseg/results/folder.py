@@ -21,7 +21,17 @@ from lesionseg.states import Product
 log = logging.getLogger(__name__)
 
 UPLOADS = "uploads"
-SUBFOLDERS = ("masks", "overlays", "pdf", "dicom", "originals", "probabilities", "crops", UPLOADS)
+SUBFOLDERS = (
+    "masks",
+    "overlays",
+    "pdf",
+    "dicom",
+    "originals",
+    "probabilities",
+    "crops",
+    "changes",
+    UPLOADS,
+)
 
 
 class ResultsFolder:

@@ -36,6 +36,9 @@ SCHEMA = (
         name TEXT, revision INTEGER, time TEXT, action TEXT, reviewer TEXT, state TEXT,
         regions BLOB, PRIMARY KEY (name, revision)
     )""",
+    "CREATE TABLE series (lesion TEXT PRIMARY KEY, state TEXT)",
+    "CREATE TABLE visits (name TEXT PRIMARY KEY, lesion TEXT)",
+    "CREATE INDEX of_lesion ON visits (lesion)",
     "CREATE TABLE removed (file_hash TEXT PRIMARY KEY)",
     f"PRAGMA user_version = {RECORD_VERSION}",
 )

@@ -78,7 +78,7 @@ def refresh(folder: ResultsFolder, stored: Entry, found: Entry | None = None) ->
     # The file's new hash is stored only together with what its tags now say.
     unread = replace(found.photo, picture_hash="") if tagged else found.photo
     entry = _with_edited_mask(folder, note(folder, stored, replace(found, photo=unread)))
-    unmeasured = entry.products and not all(lesion.measurements for lesion in entry.lesions)
+    unmeasured = entry.wants_measuring and not all(lesion.measurements for lesion in entry.lesions)
     if not entry.photo.gone and (unmeasured or not entry.photo.picture_hash):
         draft = Draft(entry, folder.record.regions(entry))
         photo = photo_of(folder, entry)

@@ -10,6 +10,7 @@ from lesionseg.results.draft import Draft
 from lesionseg.results.entry import Entry, now
 from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.record import Step, pack
+from lesionseg.ruler import read_ruler
 from lesionseg.states import Product
 
 
@@ -85,13 +86,17 @@ def _measured(draft: Draft, before: Entry | None) -> Entry:
     entry, photo, regions = draft.entry, draft.photo, list(draft.regions.values())
     if photo is None and before and before.scale == entry.scale:
         return entry
+    if photo and entry.wants_measuring and not (entry.scale or entry.ruler_sought):
+        largest = max(regions, key=lambda region: region.area, default=None)
+        ruler = read_ruler(photo, largest.box if largest else None)
+        entry = replace(entry, read_scale=ruler, ruler_sought=True)
     lesions = (
         replace(
             lesion,
             measurements=measure(draft.regions[lesion.number], regions, photo, entry.scale)
-            if photo and entry.products
+            if photo and entry.wants_measuring
             else None,
         )
         for lesion in entry.outlines.lesions
     )
-    return draft.with_outlines(lesions=tuple(lesions)).entry
+    return replace(entry, outlines=replace(entry.outlines, lesions=tuple(lesions)))

@@ -50,7 +50,7 @@ function remember() {
 }
 
 // A print does not wait for pictures, so those of the other pages are fetched ahead.
-const fetched = [];
+const fetched = [], visits = [...document.querySelectorAll("details img")].map((image) => ({ image }));
 function fetchPictures(list) {
   return Promise.all(list.filter((c) => c.image).map((c) => {
     c.loaded ??= new Promise((done) => fetched.push(Object.assign(new Image(), { onload: done, onerror: done, src: c.image.getAttribute("src") })));
@@ -63,9 +63,12 @@ next.onclick = () => { show(start + PAGE_SIZE); scrollTo(0, 0); };
 form.oninput = () => show(0);
 form.onsubmit = (event) => event.preventDefault();
 main.onclick = remember;
-onbeforeprint = () => lay(matches);
+onbeforeprint = () => {
+  lay(matches);
+  for (const part of document.querySelectorAll("details")) part.open = true;
+};
 onafterprint = () => show(start);
-form.elements.print.onclick = () => fetchPictures(matches).then(() => print());
+form.elements.print.onclick = () => fetchPictures([...matches, ...visits]).then(() => print());
 onkeydown = (event) => {
   if ((event.ctrlKey || event.metaKey) && event.key === "p") (event.preventDefault(), form.elements.print.click());
 };
@@ -76,4 +79,4 @@ history.scrollRestoration = "manual";
 show(saved?.start ?? 0);
 scrollTo(0, saved?.scrollY ?? 0);
 onpagehide = remember;
-onload = () => fetchPictures(cases.slice(0, 10 * PAGE_SIZE));
+onload = () => fetchPictures([...cases, ...visits].slice(0, 10 * PAGE_SIZE));

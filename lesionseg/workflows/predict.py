@@ -25,6 +25,7 @@ from lesionseg.scale import ScaleSource
 from lesionseg.states import Product, Status
 from lesionseg.workflows.inputs import find_inputs, given_scales
 from lesionseg.workflows.outlining import outlined, prompted, remember_model, remembered_model
+from lesionseg.workflows.track import follow
 
 ATTEMPTS = 5
 """A photo whose case someone else changes at the same moment is tried so many times."""
@@ -90,6 +91,8 @@ def predict(paths: Sequence[Path], out: Path, options: Options) -> Tally:
             for outcome in job.check([name for name in folder.record.names() if name not in seen]):
                 tally.problems += outcome.problems
                 tally.gone += outcome.entry.photo.gone
+                seen.add(outcome.entry.name)
+            follow(folder, seen)
         finally:  # An interrupted run leaves a table of what it has done.
             tally.problems += Summaries(folder, Product.OVERLAY in options.products).write()
     return tally

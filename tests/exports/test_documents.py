@@ -75,8 +75,8 @@ def test_back_returns_to_the_same_list_and_place(browser, report):
     names = page.locator("article h2").all_inner_texts()
     page.locator("article img").last.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
-    with page.expect_navigation():
-        page.locator("article img").last.dispatch_event("click")
+    page.locator("article img").last.dispatch_event("click")
+    page.wait_for_url("**/*.jpg")
     page.go_back()
     assert page.locator("article h2").all_inner_texts() == names
     assert (page.input_value("[name=text]"), page.evaluate("scrollY")) == ("n1", place)

@@ -10,6 +10,7 @@ from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, VLPhotographicImageStorage
 
 from lesionseg.errors import LesionsegError
+from lesionseg.images.dicom import open_dataset
 from lesionseg.images.photos import FULL_SIZE, encode_jpeg
 from lesionseg.results.draft import Draft
 
@@ -34,7 +35,7 @@ def lasting_uid(*parts: str) -> hd.UID:
 
 
 def read_source(path: Path) -> pydicom.Dataset:
-    source = pydicom.dcmread(path, stop_before_pixels=True)
+    source = open_dataset(path, pixels=False)
     for keyword in _UIDS:
         if not source.get(keyword):
             raise LesionsegError(f"{path.name} has no {keyword} for a segmentation to refer to.")

@@ -8,6 +8,7 @@ from lesionseg.errors import LesionsegError
 from lesionseg.parallel import load_module, map_on_cores
 from lesionseg.results.draft import Draft
 from lesionseg.results.entry import Entry
+from lesionseg.results.series import all_series
 from lesionseg.states import Product
 from lesionseg.workflows.review.editor import Editor
 from lesionseg.workflows.review.upkeep import Upkeep
@@ -29,7 +30,12 @@ def write_download(
     return len(usable) - len(failures), left_out + failures
 
 
-def _write_pdf(entries: list[Entry], editor: Editor, _: Upkeep, file: BinaryIO) -> list[str]:
+def _write_pdf(entries: list[Entry], editor: Editor, upkeep: Upkeep, file: BinaryIO) -> list[str]:
+    upkeep.write()
+    chosen = {entry.name for entry in entries}
+    series = [
+        s for s in all_series(editor.folder.record) if any(p.later.name in chosen for p in s.pairs)
+    ]
     failures = []
 
     def attempt(entry: Entry) -> Draft | str:
@@ -46,7 +52,7 @@ def _write_pdf(entries: list[Entry], editor: Editor, _: Upkeep, file: BinaryIO) 
             else:
                 yield outcome
 
-    file.write(load_module("lesionseg.exports.pdf").make_pdf(drafts()))
+    file.write(load_module("lesionseg.exports.pdf").make_pdf(drafts(), series, editor.folder.path))
     return failures
 
 

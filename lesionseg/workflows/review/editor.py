@@ -15,7 +15,7 @@ from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.record import Outdated, Step
 from lesionseg.results.refreshing import photo_of, refresh
 from lesionseg.results.saving import corrected, save, save_step
-from lesionseg.scale import check_drawn_scale
+from lesionseg.scale import ScaleSource, check_drawn_scale
 from lesionseg.states import Decision, Product, Reason
 from lesionseg.workflows.outlining import prompted
 from lesionseg.workflows.review import edits
@@ -79,6 +79,11 @@ class Editor:
         if isinstance(edit, edits.Decide):
             changed = _decided(draft, Decision(edit.action), reviewer)
             action = str(changed.entry.decision)
+        elif isinstance(edit, edits.ConfirmScale):
+            if not (read := draft.entry.read_scale):
+                raise LesionsegError("No ruler was read in this photo.")
+            changed = draft.with_outlines(drawn_scale=replace(read, source=ScaleSource.CONFIRMED))
+            action = "scale confirmed"
         elif isinstance(edit, edits.Ruler):
             scale = edit.scale(draft.entry.photo.spacing.aspect)
             check_drawn_scale(scale, draft.size, [r.box.span for r in draft.regions.values()])

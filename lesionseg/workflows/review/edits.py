@@ -30,6 +30,10 @@ class Step(BaseModel):
     action: Literal["undo", "redo"]
 
 
+class ConfirmScale(BaseModel):
+    action: Literal["confirm_scale"]
+
+
 class DrawBox(BaseModel):
     action: Literal["box"]
     box: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
@@ -109,6 +113,6 @@ class Ruler(BaseModel):
 
 
 Edit = Annotated[
-    Decide | Step | DrawBox | ClickAt | MoveBorder | RemoveLesion | Stroke | Ruler,
+    Decide | Step | ConfirmScale | DrawBox | ClickAt | MoveBorder | RemoveLesion | Stroke | Ruler,
     Field(discriminator="action"),
 ]

@@ -11,13 +11,14 @@ from typing import IO, Annotated, Literal
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from lesionseg.states import Product
 from lesionseg.workflows.predict import folder_products
 from lesionseg.workflows.review.downloads import FILE_NAMES, write_download
 from lesionseg.workflows.review.editor import Editor
 from lesionseg.workflows.review.edits import Edit
+from lesionseg.workflows.review.sharing import photos_like, share_scale
 from lesionseg.workflows.review.upkeep import Upkeep
 from lesionseg.workflows.review.uploads import MAX_UPLOAD_MB, add_photo
 from lesionseg.workflows.review.views import case_view, queue_item
@@ -40,15 +41,21 @@ MEDIA_TYPES = {
     ".js": "text/javascript",
     ".csv": "text/csv",
     ".jpg": "image/jpeg",
+    ".png": "image/png",
     ".pdf": "application/pdf",
     ".dcm": "application/dicom",
 }
 
 
-class Change(BaseModel):
+class Signed(BaseModel):
+    reviewer: Annotated[str, AfterValidator(lambda name: " ".join(name.split()))] = Field(
+        "", max_length=100
+    )
+
+
+class Change(Signed):
     revision: int
     edit: Edit
-    reviewer: str = Field("", max_length=100)
 
 
 class Export(BaseModel):
@@ -102,15 +109,23 @@ def case_routes(editor: Editor, upkeep: Upkeep) -> APIRouter:
 
     @routes.post("/cases/{key}")
     def change(key: str, change: Change) -> Response:
-        reviewer = " ".join(change.reviewer.split())
-        draft = editor.apply(editor.find(key), change.revision, change.edit, reviewer)
+        draft = editor.apply(editor.find(key), change.revision, change.edit, change.reviewer)
         upkeep.soon(draft.entry.name)
         return to_response(case_view(draft))
 
+    @routes.get("/cases/{key}/alike")
+    def alike(key: str) -> Response:
+        return to_response([entry.image for entry in photos_like(folder, editor.find(key))])
+
+    @routes.post("/cases/{key}/alike")
+    def share(key: str, signed: Signed) -> Response:
+        upkeep.soon(*(given := share_scale(folder, editor.find(key), signed.reviewer)))
+        return to_response(len(given))
+
     @routes.delete("/cases/{key}")
     def remove(key: str) -> Response:
-        folder.remove(editor.find(key))
-        upkeep.soon()
+        folder.remove(entry := editor.find(key))
+        upkeep.soon(entry.name)
         return to_response({})
 
     @routes.post("/uploads")

@@ -13,6 +13,7 @@ from lesionseg.results.record import Outdated
 from lesionseg.workflows.review.editor import Editor
 from lesionseg.workflows.review.routes import case_routes, file_routes
 from lesionseg.workflows.review.upkeep import Upkeep
+from lesionseg.workflows.review.visit_routes import visit_routes
 
 HOSTS = ("127.0.0.1", "localhost")
 HEADERS = {
@@ -56,6 +57,6 @@ def create_app(editor: Editor, upkeep: Upkeep, token: str) -> FastAPI:
         first = error.errors()[0]
         return PlainTextResponse(f"Not saved. {first['msg']} ({first['loc'][-1]}).", 422)
 
-    for routes in (case_routes, file_routes):
+    for routes in (case_routes, visit_routes, file_routes):
         app.include_router(routes(editor, upkeep), prefix=f"/{token}")
     return app

@@ -12,6 +12,7 @@ from lesionseg.results.folder import ResultsFolder
 from lesionseg.states import Product
 from lesionseg.workflows.predict import Job, Options, folder_products
 from lesionseg.workflows.review.watching import Watcher
+from lesionseg.workflows.track import follow
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Upkeep:
         self._thread.start()
 
     def soon(self, *names: str) -> None:
-        """These cases have changed, or one has been removed."""
+        """These cases have changed or been removed."""
         self._changed.update(names)
         self._due = time.monotonic() + PAUSE_S
 
@@ -57,6 +58,7 @@ class Upkeep:
             self._due = None
             changed = [self._changed.pop() for _ in range(len(self._changed))]
             failures = self._complete(changed, ()) + self._complete(list(names), products)
+            follow(self.folder, changed)
             self.failures = self._summaries.write()
             if self.failures:
                 self._due = time.monotonic() + LOOK_S
@@ -90,7 +92,7 @@ class Upkeep:
         with self._writing:
             self._report(self._complete(names, ()))
         if self._due is None and self.folder.record.latest() != latest:
-            self.soon()
+            self.soon(*names)
 
     def _take_in(self) -> float:
         """Outline the photos that have appeared, and return how long looking for them took."""

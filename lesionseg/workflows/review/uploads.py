@@ -3,16 +3,19 @@
 import hashlib
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from lesionseg.errors import LesionsegError
 from lesionseg.files import write_file
 from lesionseg.images.finding import is_dicom
 from lesionseg.images.photos import FULL_SIZE, encode_png, read_photo
+from lesionseg.images.tags import read_tags
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.results.entry import Entry
 from lesionseg.results.folder import UPLOADS, ResultsFolder
 from lesionseg.results.identifying import Input
+from lesionseg.results.saving import note
 from lesionseg.workflows.predict import Job, Options, folder_products
 
 MAX_UPLOAD_MB = 200
@@ -43,13 +46,17 @@ def add_photo(
             photo, suffix = read_photo(received, FULL_SIZE), ".dcm"
         except LesionsegError as error:
             raise LesionsegError(image + str(error).removeprefix(received.name)) from error
+        taken, camera = read_tags(received)
         if not is_dicom(received):
             # Only the pixels are kept: a results folder is passed on, and must hold no EXIF or GPS.
             content, suffix = encode_png(photo.image), ".png"
     write_file(path := folder.path / UPLOADS / f"{stem}{suffix}", content)
     # The folder's scale is not passed on, since this photo may be from another camera.
     (outcome,) = Job(folder, segmenter, Options(folder_products(folder))).run([Input(path, image)])
-    return outcome.entry, " ".join(outcome.problems)
+    file = replace(outcome.entry.photo, taken=taken[:10], camera=camera)
+    return note(folder, outcome.entry, replace(outcome.entry, photo=file)), " ".join(
+        outcome.problems
+    )
 
 
 def _harmless(name: str) -> str:

@@ -7,6 +7,7 @@ from lesionseg.exports import wording
 from lesionseg.geometry import Array
 from lesionseg.results.draft import Draft
 from lesionseg.results.entry import Entry
+from lesionseg.scale import ScaleSource
 
 
 def key_of(name: str) -> str:
@@ -50,6 +51,8 @@ def case_view(draft: Draft, problem: str = "") -> dict[str, Any]:
         "largest": entry.lesions[0].number if entry.lesions else None,
         "scale": wording.scale_text(entry) if entry.has_mask else "",
         "marks": entry.scale.marks if entry.scale else [],
+        "can_confirm": bool(entry.scale and entry.scale.source is ScaleSource.READ),
+        "can_share": bool(entry.scale and entry.scale.source is not ScaleSource.SHARED),
         "can_undo": entry.is_reviewed,
         "can_redo": bool(entry.redo),
         "warnings": [*wording.warnings_of(entry), *filter(None, [problem])],

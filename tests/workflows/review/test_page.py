@@ -8,6 +8,7 @@ import pytest
 from helpers import dice, draw_moles, program, rows, save, save_lesion
 from PIL import Image
 from playwright.sync_api import expect
+from rulers import lay, reticle
 
 from lesionseg.geometry import bounding_box
 from lesionseg.images.masks import read_mask
@@ -305,3 +306,33 @@ def test_a_removed_photo_leaves_the_list(serve, visit, photos):
     page.click("[value=remove]")
     expect(page.locator("#progress")).to_have_text("0 of 2 reviewed")
     assert len(list(photos.glob("results/masks/*"))) == 2
+
+
+def test_a_rulers_scale_is_confirmed_and_shared(serve, visit, tmp_path):
+    save(tmp_path / "a.png", lay(reticle(), 50))
+    save_lesion(tmp_path / "b.png", 1, (1200, 900))
+    save_lesion(tmp_path / "other size.png")
+    page = visit(serve(tmp_path)[1])
+    page.click("#queue button[title='a.png']")
+    settle(page)
+    page.click("#confirm")
+    expect(page.locator("#scale")).to_contain_text("confirmed")
+    page.click("#share")
+    page.click("[value=share]")
+    expect(page.locator("#message")).to_contain_text("1 photo(s) now have")
+    page.click("#queue button[title='b.png']")
+    expect(page.locator("#scale")).to_contain_text(re.compile(r"0\.0(2|199).*copied"))
+
+
+def test_visits_that_do_not_match_are_aligned_by_hand(serve, visit, tmp_path):
+    for day, seed in (("2024-01-01", 1), ("2024-07-01", 2)):
+        save_lesion(tmp_path / "mole" / f"{day}.png", seed)
+    page = visit(serve(tmp_path)[1])
+    page.click("#visits")
+    expect(page.locator("#visits-body")).to_contain_text("Not comparable", timeout=60_000)
+    page.get_by_text("Align by hand", exact=True).click()
+    for photo in page.locator("#sides img").all():
+        for x, y in ((20, 20), (420, 300)):
+            photo.click(position={"x": x, "y": y})
+    page.get_by_text("Align", exact=True).click()
+    expect(page.locator("#visits-body")).to_contain_text(re.compile("Larger.*aligned by hand"))

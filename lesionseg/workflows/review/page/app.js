@@ -5,6 +5,7 @@ import * as panel from "./panel.js";
 import * as queue from "./queue.js";
 import * as scaling from "./scaling.js";
 import * as stage from "./stage.js";
+import * as visits from "./visits.js";
 import { $, ask, busy, isRefused, lane, say } from "./talk.js";
 
 const GLANCE_MS = 450; // A photo cannot be decided until it has been on the screen for this long.
@@ -134,6 +135,9 @@ $("undo").onclick = () => isRefused() || inTurn(async () => {
   if (trail.length && trail.at(-1) !== current.key) await open(trail.at(-1));
   await change({ action: "undo" });
 }, true);
+$("confirm").onclick = () => edit({ action: "confirm_scale" });
+$("share").onclick = () => onThisCase(() => scaling.offerSharing(current.key, onThisCase));
+$("visits").onclick = () => inTurn(() => visits.open(current.key));
 $("redo").onclick = () => edit({ action: "redo" });
 $("previous").onclick = () => step(-1);
 $("next").onclick = () => step(1);

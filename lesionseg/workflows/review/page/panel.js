@@ -28,5 +28,7 @@ export function show(view, selected, actions) {
   $("accepted").disabled = $("no_lesion").disabled = !view.size;
   $("rejected").disabled = view.status === "error";
   $("border").disabled = !view.size || !view.lesions.length;
+  $("confirm").hidden = !view.can_confirm;
+  $("share").hidden = !view.can_share;
   $("redo").disabled = !view.can_redo;
 }

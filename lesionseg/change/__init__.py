@@ -1,0 +1,1 @@
+"""Whether a lesion's area has changed between two photos of it."""
