@@ -52,10 +52,8 @@ def report(name, changes):
     print(dict(Counter(str(change.obstacle or change.verdict) for change in changes)))
     if compared:
         ratios, spreads = np.array([(change.ratio, change.spread) for change in compared]).T
-        print(f"  Median ratio {np.median(ratios):.3f}, off from 1 by a median of", end=" ")
-        print(
-            f"{np.median(np.abs(ratios - 1)):.1%}; median interval +{np.expm1(np.median(spreads)):.0%}"
-        )
+        off, reach = np.median(np.abs(ratios - 1)), np.expm1(np.median(spreads))
+        print(f"  Medians: ratio {np.median(ratios):.3f}, {off:.1%} from 1, interval +{reach:.0%}")
 
 
 def fit(pairs, changes):

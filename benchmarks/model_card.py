@@ -16,7 +16,7 @@ from lesionseg.datasets.checks import read_case
 from lesionseg.datasets.layouts import open_data
 from lesionseg.geometry import Box
 from lesionseg.images.finding import find_pictures, is_dicom
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.images.photos import FULL_SIZE, read_photo
 from lesionseg.measure import measure
 

@@ -27,9 +27,9 @@ image_object(source, "").save_as(folder / "one.dcm", enforce_file_format=True)
 """
 FILL_CACHE = """
 import sys
-from lesionseg.datasets.cache import load_reduced
+from lesionseg.datasets.cache import load_cached
 from lesionseg.datasets.layouts import open_data
-load_reduced(open_data(sys.argv[1]).cases, 320)
+load_cached(open_data(sys.argv[1]).cases, 320)
 """
 
 

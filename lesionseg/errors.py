@@ -16,3 +16,10 @@ def check_format(found: int, supported: int, name: object) -> None:
             f"{name} has format version {found}, but this lesionseg reads up to {supported}. "
             "Upgrade lesionseg to open it."
         )
+
+
+def missing_extra(work: str, extra: str, error: ModuleNotFoundError) -> LesionsegError:
+    return LesionsegError(
+        f"{work} needs {error.name}, which a plain install leaves out. In the folder of "
+        f'lesionseg\'s source, add it with: pip install ".[{extra}]"'
+    )

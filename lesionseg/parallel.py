@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import operator
 import os
 import sys
 import threading
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -18,6 +19,15 @@ Outcome = TypeVar("Outcome")
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 _importing = threading.RLock()
+
+
+class Workers(NamedTuple):
+    """Where work is done. By default, in the thread that asks for it."""
+
+    run: Callable[[Callable[[], Any]], Any] = operator.call
+    at_once: int | None = None
+    """How many pieces of work to have under way, if not one for each core."""
+    remote: bool = False
 
 
 def load_module(name: str) -> ModuleType:
@@ -47,9 +57,11 @@ def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Ite
     return tqdm(items, label, total, leave=False)
 
 
-def map_on_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def map_on_cores(
+    work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Outcome]:
     """Like `map`, on a thread per core. It runs only a little ahead, so memory stays flat."""
-    cores = usable_cores()
+    cores = threads or usable_cores()
     pool = ThreadPoolExecutor(cores)
     pending: deque[Future[Outcome]] = deque()
     try:

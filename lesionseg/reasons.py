@@ -9,6 +9,7 @@ SENTENCES = {
     Reason.UNSURE: "The model is unsure where the border is.",
     Reason.SEVERAL: "Several lesions are outlined.",
     Reason.CORRECTED: "The outline has been corrected, but not yet accepted.",
+    Reason.IMPORTED: "The outline is from a mask that was made elsewhere.",
     Reason.PLACEHOLDER_SPACING: (
         "There are no millimetres, because the file's PixelSpacing is a placeholder."
     ),

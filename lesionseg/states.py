@@ -21,6 +21,7 @@ class Reason(StrEnum):
     UNSURE = "unsure"
     SEVERAL = "several"
     CORRECTED = "corrected"
+    IMPORTED = "imported"
     PLACEHOLDER_SPACING = "placeholder_spacing"
     SENSOR_SPACING = "sensor_spacing"
 

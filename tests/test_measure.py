@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lesionseg.geometry import resize_mask
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.images.photos import Photo
 from lesionseg.measure import measure as measure_region
 from lesionseg.region import split_regions

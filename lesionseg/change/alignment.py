@@ -27,6 +27,8 @@ CLEAR_PEAK = 6.0
 """The skin's best match must stand this many standard deviations above its other placings."""
 PATCH, PATCH_REACH = 32, 7
 FEWEST_PATCHES = 5
+AGREEING_SHARE = 0.11
+"""Of the patches. On different skin, about half as many agree by chance."""
 CLICK_ERROR = 0.004
 """How far a click is taken to be off, as a share of the photo's side."""
 
@@ -215,11 +217,12 @@ def _from_patches(earlier: Scene, later: Scene, guess: Similarity) -> Alignment 
     )
     fixed = np.pad(fixed, PATCH_REACH)
     step = max(int(np.sqrt(skin.sum() / 150)), PATCH // 2)
-    sources, targets = [], []
+    sources, targets, tried = [], [], 0
     for y in range(0, size[1] - PATCH, step):
         for x in range(0, size[0] - PATCH, step):
             if skin[y : y + PATCH, x : x + PATCH].mean() < 0.5:
                 continue
+            tried += 1
             field = fixed[y : y + PATCH + 2 * PATCH_REACH, x : x + PATCH + 2 * PATCH_REACH]
             match = cv2.matchTemplate(
                 field, moving[y : y + PATCH, x : x + PATCH], cv2.TM_CCORR_NORMED
@@ -231,7 +234,7 @@ def _from_patches(earlier: Scene, later: Scene, guess: Similarity) -> Alignment 
     if len(sources) < FEWEST_PATCHES or not (fit := _fit(np.array(sources), np.array(targets), 3)):
         return None
     source, target = np.array(sources)[fit[1]], np.array(targets)[fit[1]]
-    if len(source) < FEWEST_PATCHES:
+    if len(source) < max(FEWEST_PATCHES, AGREEING_SHARE * tried):
         return None
     # Neighbouring patches err alike, since skin stretches, so at most a few count as independent.
     scatter = np.sqrt(np.mean(np.abs(fit[0](source) - target) ** 2) + 0.5)

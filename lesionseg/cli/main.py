@@ -5,10 +5,11 @@ import io
 import logging
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from lesionseg.cli.parser import build_parser
-from lesionseg.errors import LesionsegError
+from lesionseg.errors import LesionsegError, missing_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,6 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
+    if "images" in arguments and bool(arguments.images) != bool(arguments.masks):
+        parser.error("--images and --masks go together")
+
     logger = logging.getLogger("lesionseg")
     logger.handlers = [logging.StreamHandler()]
     logger.setLevel(logging.INFO)
@@ -27,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in ("SIGHUP", "SIGBREAK", "SIGTERM"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's limit is below ours.
     for stream in (sys.stdout, sys.stderr):  # A console's code page may lack a name's letters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -35,6 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return importlib.import_module(f"lesionseg.cli.{arguments.command}").run(arguments)
     except (LesionsegError, OSError) as error:
         print(f"lesionseg: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        if arguments.command not in ("train", "demo"):
+            raise
+        print(f"lesionseg: {missing_extra('Training', 'train', error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

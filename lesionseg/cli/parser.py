@@ -7,8 +7,9 @@ from typing import Any
 from lesionseg import __version__
 
 DATA_HELP = "a folder, or isic2016, isic2017, isic2018 or ph2 under $LESIONSEG_DATA (./data)"
-MODEL_HELP = "a run folder, its model.onnx, or builtin"
+MODEL_HELP = "a run folder, its model.onnx, builtin, or a folder of runs; several are an ensemble"
 SPLIT_FILE_HELP = "your own split: columns image, and split or patient or both"
+NORMALISE_HELP = "of a plain ONNX file: imagenet, unit (0 to 1), or means and stds as M,M,M/S,S,S"
 MANY: dict[str, Any] = {"action": "append", "default": []}
 
 
@@ -29,7 +30,12 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     """Outline and measure the lesions in photos."""
     add = parser.add_argument
     add("photos", nargs="+", type=Path, metavar="PHOTO_OR_FOLDER")
-    add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one of --out, else builtin")
+    add(
+        "--model",
+        **MANY,
+        metavar="M",
+        help=f"{MODEL_HELP}; default: the one of --out, else builtin",
+    )
     add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     add("--masks-only", action="store_true", help="only masks and results.csv, no measurements")
     add("--box", type=_box, metavar="X0,Y0,X1,Y1", help="round the lesion in one upright photo")
@@ -40,6 +46,8 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     add("--dicom", action="store_true", help="also a DICOM segmentation and measurement report")
     add("--probabilities", action="store_true", help="also each pixel's probability, as a PNG")
     add("--crops", action="store_true", help="also each lesion cut out of its photo")
+    add("--coco", action="store_true", help="also every outline in one COCO file")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster that shares this disk")
 
 
 def _review(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +56,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
     add("folder", nargs="?", type=Path, metavar="DIR", help="results or photos; default: results")
     add("--port", type=int, default=0, metavar="N", help="default: any free one")
     add("--photos", type=Path, metavar="DIR", help="where the photos are, if they have moved")
-    add("--model", metavar="M", help=f"{MODEL_HELP}; default: the one that predict used")
+    add("--model", **MANY, metavar="M", help=f"{MODEL_HELP}; default: as predict's")
     add("--out", type=Path, metavar="DIR", help="for a folder of photos; default: DIR/results")
     add("--no-browser", action="store_true", help="only print the address")
 
@@ -64,9 +72,12 @@ def _train(parser: argparse.ArgumentParser) -> None:
     """Train a model. Add Hydra overrides such as model=unet or trainer.max_epochs=1."""
     add = parser.add_argument
     add("words", nargs="*", metavar="DATA [key=value]", help=DATA_HELP)
+    _two_places(parser)
+    add("--folds", type=int, metavar="K", help="K runs in RUN/0, RUN/1..., with out-of-fold scores")
+    add("--metadata", type=Path, metavar="CSV", help="columns image and patient, to keep together")
     add("--out", type=Path, metavar="RUN", help="default: a new folder in runs/")
     add("--resume", action="store_true", help="continue the interrupted run in --out")
-    add("--from", dest="start", metavar="M", help=f"fine-tune this model: {MODEL_HELP}")
+    add("--from", dest="start", metavar="M", help="fine-tune this run folder, or builtin")
     add("--teacher", **MANY, metavar="M", help="distil it; may be repeated")
     add("--unlabelled", **MANY, type=Path, metavar="DIR", help="photos for the teachers to label")
     add("--validate", **MANY, metavar="DATA", help="a further set, used for validation alone")
@@ -80,9 +91,10 @@ def _train(parser: argparse.ArgumentParser) -> None:
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     """Score a model, or anyone's masks, against reference masks."""
     add = parser.add_argument
-    add("data", metavar="DATA", help=DATA_HELP)
+    add("data", nargs="?", metavar="DATA", help=DATA_HELP)
+    _two_places(parser)
     source = parser.add_mutually_exclusive_group().add_argument
-    source("--model", default="builtin", metavar="M", help=f"{MODEL_HELP} (the default)")
+    source("--model", **MANY, metavar="M", help=f"{MODEL_HELP}; default: builtin")
     source("--predictions", type=Path, metavar="DIR", help="score the masks in this folder")
     add("--split", metavar="NAME", help="train, val, test or all; default: test, else all")
     add("--out", type=Path, default=Path("evaluation"), metavar="DIR", help="default: evaluation")
@@ -97,13 +109,20 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
         help="hint with N clicks where it is most wrong",
     )
     add("--keep-seen", action="store_true", help="also score cases that the model has seen")
+    add("--metadata", type=Path, metavar="CSV", help="a row for each image, with columns for --by")
+    add("--by", **MANY, metavar="COLUMN", help="also score by this column, or by size")
+    add(
+        "--each", action="store_true", help="score each member of an ensemble, into DIR/0, DIR/1..."
+    )
+    add("--pooled", action="store_true", help="also print the RMMLP paper's pooled figures")
+    add("--normalise", type=_normalisation, metavar="HOW", help=NORMALISE_HELP)
 
 
 def _compare(parser: argparse.ArgumentParser) -> None:
     """Compare evaluations case by case, each against the first."""
     add = parser.add_argument
-    add("first", type=Path, metavar="A", help="a folder that evaluate wrote")
-    add("others", nargs="+", type=Path, metavar="B")
+    add("first", type=Path, metavar="A", help="a folder that evaluate wrote, or a folder of those")
+    add("others", nargs="*", type=Path, metavar="B")
     add("--metric", default="dice", help="a score of cases.csv; default: dice")
     add("--out", type=Path, default=Path("comparison"), metavar="DIR", help="default: comparison")
 
@@ -113,6 +132,23 @@ def _demo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo"
     )
+
+
+def _two_places(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--images", type=Path, metavar="DIR", help="with --masks, in place of DATA: the photos")
+    add("--masks", type=Path, metavar="DIR", help="their masks, or a COCO file")
+
+
+def _normalisation(text: str) -> tuple[list[float], list[float]]:
+    named = {"imagenet": "0.485,0.456,0.406/0.229,0.224,0.225", "unit": "0,0,0/1,1,1"}
+    try:
+        mean, std = (list(map(float, part.split(","))) for part in named.get(text, text).split("/"))
+        if len(mean) == len(std) == 3 and min(std) > 0:
+            return mean, std
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not imagenet, unit or M,M,M/S,S,S")
 
 
 def _box(text: str) -> tuple[float, ...]:

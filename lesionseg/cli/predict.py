@@ -6,7 +6,9 @@ from argparse import Namespace
 from lesionseg.errors import LesionsegError
 from lesionseg.exports.wording import STATUS_LABELS
 from lesionseg.states import Product, Status
-from lesionseg.workflows.predict import Options, Tally, predict
+from lesionseg.workflows.predict import Request, Tally, predict
+
+NAMED = 30
 
 
 def run(arguments: Namespace) -> int:
@@ -21,15 +23,19 @@ def run(arguments: Namespace) -> int:
         Product.PROBABILITY: arguments.probabilities,
         Product.CROPS: arguments.crops,
     }
-    options = Options(
+    request = Request(
+        arguments.photos,
+        arguments.out,
         tuple(product for product in asked if asked[product]),
         arguments.model,
         arguments.box,
         arguments.click,
         arguments.mm_per_pixel,
         arguments.metadata,
+        arguments.coco,
+        arguments.scheduler,
     )
-    tally = predict(arguments.photos, arguments.out, options)
+    tally = predict(request)
     print_tally(tally)
     print(f"See {arguments.out / ('results.csv' if arguments.masks_only else 'report.html')}")
     if tally.problems and set(tally.statuses) == {Status.ERROR}:
@@ -38,6 +44,9 @@ def run(arguments: Namespace) -> int:
 
 
 def print_tally(tally: Tally) -> None:
+    if others := tally.passed_over:
+        more = f", and {len(others) - NAMED} more" * (len(others) > NAMED)
+        print(f"Passed over, as no photos: {', '.join(others[:NAMED])}{more}.", file=sys.stderr)
     for problem in tally.problems:
         print(problem, file=sys.stderr)
     print(" ".join(f"{STATUS_LABELS[status]}: {n}." for status, n in tally.statuses.most_common()))

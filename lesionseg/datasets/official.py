@@ -59,4 +59,6 @@ CHALLENGES = {
 }
 
 PUBLIC_SETS = (*CHALLENGES, "ph2")
+STAGING = ".downloading"
+"""This folder exists from a download's first byte until its last archive is in place."""
 PH2_PAGE = "https://www.fc.up.pt/addi/ph2%20database.html"

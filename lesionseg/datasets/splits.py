@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from lesionseg.datasets.cases import DataSet
+from lesionseg.datasets.cases import Case, DataSet
+from lesionseg.errors import LesionsegError
 from lesionseg.states import Split
 
 PAPER_SHARES = {Split.TEST: 518 / 2594, Split.VAL: 260 / 2594}
@@ -17,18 +19,18 @@ def with_splits(
     seed: int = 0,
     val_share: float = 0.1,
     paper_split: bool = False,
-    groups: Mapping[str, str] | None = None,
+    groups: Mapping[Path, str] | None = None,
 ) -> DataSet:
     """Draw the splits that `data` lacks from its training cases, or from those with no split.
 
-    `groups` maps a case's id to its patient or lesion, whose cases stay together.
+    `groups` maps a case's photo to its patient or lesion, whose cases stay together.
     """
     if data.kind == "isic2018" and (paper_split or not data.has(Split.TEST)):
         data = replace(data, cases=tuple(case for case in data.cases if case.split == Split.TRAIN))
         shares = PAPER_SHARES
     else:
         shares = {} if data.has(Split.VAL) else {Split.VAL: val_share}
-    group_of = {case.id: (groups or {}).get(case.id, case.id) for case in data.cases}
+    group_of = {case.id: (groups or {}).get(case.image, case.id) for case in data.cases}
     sizes = Counter(group_of[case.id] for case in data.cases if case.split in (Split.TRAIN, None))
     drawn = _draw(sizes, shares, seed)
     cases = (
@@ -38,9 +40,34 @@ def with_splits(
     return replace(data, cases=tuple(cases))
 
 
+def with_fold(
+    sets: Sequence[DataSet], fold: int, folds: int, seed: int, groups: Mapping[Path, str] | None
+) -> list[DataSet]:
+    """Share out every case but the test cases between the folds, and validate on `fold`."""
+    pool = [case for data in sets for case in data.cases if case.split is not Split.TEST]
+    group_of = {case: (groups or {}).get(case.image, case.id) for case in pool}
+    sizes, filled, place = Counter(group_of.values()), [0] * folds, {}
+    if len(sizes) < folds:
+        raise LesionsegError(f"{folds} folds need as many patients or cases, not {len(sizes)}.")
+    for group in sorted(_shuffled(sizes, seed), key=lambda group: -sizes[group]):
+        place[group] = filled.index(min(filled))
+        filled[place[group]] += sizes[group]
+
+    def split(case: Case) -> Case:
+        if case not in group_of:
+            return case
+        return replace(case, split=Split.VAL if place[group_of[case]] == fold else Split.TRAIN)
+
+    return [replace(data, cases=tuple(map(split, data.cases))) for data in sets]
+
+
+def _shuffled(groups: Iterable[str], seed: int) -> list[str]:
+    """By a seeded hash, which no listing order or library version can change."""
+    return sorted(groups, key=lambda group: hashlib.sha256(ascii((seed, group)).encode()).digest())
+
+
 def _draw(sizes: Counter[str], shares: Mapping[Split, float], seed: int) -> dict[str, Split]:
-    """Order the groups by a seeded hash, which no listing order or library version can change."""
-    queue = sorted(sizes, key=lambda group: hashlib.sha256(ascii((seed, group)).encode()).digest())
+    queue = _shuffled(sizes, seed)
     drawn = {}
     for split, share in shares.items():
         wanted = max(round(share * sizes.total()), 1) if share else 0

@@ -9,8 +9,9 @@ import numpy as np
 
 from lesionseg.datasets.checks import read_case
 from lesionseg.errors import LesionsegError
+from lesionseg.evaluation.caveats import caveats_of, size_agreement_text
 from lesionseg.evaluation.metrics import METRICS
-from lesionseg.evaluation.sources import FolderSource, ModelSource
+from lesionseg.evaluation.sources import MaskSource
 from lesionseg.evaluation.summary import Scored
 from lesionseg.images.overlay import draw_comparison
 from lesionseg.images.photos import encode_jpeg
@@ -27,7 +28,7 @@ def check_report_free(out: Path, companion: str) -> None:
 
 
 def write_report(
-    metrics: dict[str, Any], cases: Sequence[Scored], source: ModelSource | FolderSource, path: Path
+    metrics: dict[str, Any], cases: Sequence[Scored], source: MaskSource, pooled: bool, path: Path
 ) -> None:
     def overlay(scored: Scored) -> str:
         # Outlined again, because keeping every full-size mask until now would fill the memory.
@@ -43,6 +44,10 @@ def write_report(
         path,
         m=metrics,
         names=METRICS,
+        caveats=caveats_of(metrics),
+        size=metrics["size"] and size_agreement_text(metrics["size"]),
+        pooled=pooled,
+        shown=len(worst),
         histogram=histogram.tolist(),
         worst=zip(worst, map_on_cores(overlay, worst), strict=True),
     )

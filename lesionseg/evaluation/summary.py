@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import bootstrap
 
 from lesionseg.datasets.cases import Case
+from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import FAILURE_IOU, METRICS, Counts
 from lesionseg.geometry import Array
 from lesionseg.states import Status
@@ -21,12 +22,22 @@ POOLED_DRAWS = 200
 class Scored:
     case: Case
     scores: dict[str, float]
+    counts: Counts
     pooled: Counts
     """At the paper's 256 pixels."""
     status: Status | None
     """The model's, or `error` for a missing prediction, or None for someone else's mask."""
     reason: str
     confidence: float | None
+    error: LesionsegError | None
+    signature: bytes
+    fingerprint: str
+    """By which `compare` knows the case in another evaluation."""
+
+    @property
+    def area_ratio(self) -> float | None:
+        tp, fp, fn, _ = self.counts
+        return (tp + fp) / (tp + fn) if tp + fn else None
 
     @property
     def failed(self) -> bool:
@@ -50,11 +61,26 @@ def summarise(cases: Sequence[Scored]) -> dict[str, Any]:
         **{name: float(values.mean()) for name, values in columns.items()},
         "ci95": {name: bootstrap_interval(values) for name, values in columns.items()},
         **pooled_as_in_paper([case.pooled for case in cases]),
+        "size": size_agreement([case.area_ratio for case in cases if case.area_ratio]),
         "failures": sum(case.failed for case in cases),
     }
     if all(case.confidence is not None for case in cases):
         summary["flag"] = _flag_quality(cases)
     return summary
+
+
+def size_agreement(ratios: Sequence[float]) -> dict[str, Any] | None:
+    """Bland and Altman's bias and limits for the log of the area, each as a ratio."""
+    if len(ratios) < 2:
+        return None
+    logs = np.log(ratios)
+    return {
+        "n": len(ratios),
+        "median": float(np.median(ratios)),
+        "bias": float(np.exp(logs.mean())),
+        "bias_ci95": np.exp(bootstrap_interval(logs)).tolist(),
+        "limits": np.exp(logs.mean() + 1.96 * logs.std(ddof=1) * np.array([-1, 1])).tolist(),
+    }
 
 
 def pooled_as_in_paper(counts: Sequence[Counts]) -> dict[str, float]:
@@ -84,6 +110,7 @@ def _flag_quality(cases: Sequence[Scored]) -> dict[str, Any]:
         "share_flagged": float(flagged.mean()),
         "share_no_lesion": float(np.mean([case.status is Status.NO_LESION for case in cases])),
         "failures_caught": float(flagged[failed].mean()) if failed.any() else None,
+        "failures_among_ok": float(failed[~flagged].mean()) if not flagged.all() else None,
         "curve": [
             {"share_flagged": step / 20, "failures_caught": float(caught[step * len(cases) // 20])}
             for step in range(21)

@@ -17,7 +17,7 @@ from lesionseg.results.series import Series
 
 PANEL = 420
 CHART = (1260, 330)
-FONT = Path(__file__).with_name("fonts") / "DejaVuSans.ttf"
+FONT = Path(__file__).parents[1] / "fonts" / "DejaVuSans.ttf"
 INK, SOFT, LINE, ACCENT = "#1c2630", "#56636f", "#d9dfe5", "#14638f"
 
 

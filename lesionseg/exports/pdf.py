@@ -9,8 +9,8 @@ from reportlab.lib.units import mm
 
 from lesionseg import __version__
 from lesionseg.exports import changes, wording
-from lesionseg.exports.pdf_fonts import BOLD
 from lesionseg.exports.pdf_pages import INK, MARGIN, SOFT, WARN, Pages
+from lesionseg.fonts import BOLD
 from lesionseg.images.overlay import draw_lesions
 from lesionseg.pages import NOTICE
 from lesionseg.results.draft import Draft

@@ -12,7 +12,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph
 
-from lesionseg.exports.pdf_fonts import BOLD, REGULAR, as_markup, font
+from lesionseg.fonts import BOLD, REGULAR, as_markup, font
 from lesionseg.geometry import Image
 from lesionseg.images.photos import encode_jpeg
 

@@ -1,6 +1,6 @@
 """The files of one case beside its mask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from lesionseg.inference.segmenter import Segmenter
 from lesionseg.parallel import load_module
 from lesionseg.prompt import Prompt
 from lesionseg.results.draft import Draft
-from lesionseg.results.folder import ResultsFolder
 from lesionseg.states import Product
 
 CROP_MARGIN = 0.15
@@ -76,20 +75,18 @@ MAKERS: dict[Product, Callable[[Materials], list[bytes]]] = {
 """Each gives the content of `Entry.files_of` its product. An empty one is not written."""
 
 
-def write_products(folder: ResultsFolder, draft: Draft, segmenter: Segmenter) -> list[str]:
-    """Write those that the case lacks, and return the failures. None costs another."""
-    entry, failures = draft.entry, []
+def make_products(
+    draft: Draft, products: Iterable[Product], path: Path, segmenter: Segmenter
+) -> tuple[dict[str, bytes], list[str]]:
+    """The files by their paths in the results folder, and the failures. None costs another."""
+    assert draft.photo is not None
+    entry, materials, failures = draft.entry, Materials(draft, draft.photo, path, segmenter), []
     files: dict[str, bytes] = {}
-    if draft.photo is None:
-        return []
-    materials = Materials(draft, draft.photo, folder.photo_path(entry), segmenter)
-    for product in folder.missing(entry):
+    for product in products:
         try:
             with explaining(Path(entry.image), f"has no {product} file"):
                 made = zip(entry.files_of(product), MAKERS[product](materials), strict=True)
                 files |= {name: content for name, content in made if content}
         except LesionsegError as error:
             failures.append(str(error))
-    if files:
-        failures += folder.add_files(entry, files)
-    return failures
+    return files, failures

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lesionseg.exports import changes, rows, wording
+from lesionseg.exports import changes, coco, rows, wording
 from lesionseg.files import (
     attempt_writes,
     csv_header,
@@ -21,6 +21,7 @@ from lesionseg.pages import macros, write_page
 from lesionseg.parallel import load_module
 from lesionseg.results.entry import Entry
 from lesionseg.results.folder import ResultsFolder
+from lesionseg.results.record import Outdated
 from lesionseg.results.series import Series, all_series
 from lesionseg.states import Product
 
@@ -36,6 +37,7 @@ class _Parts(NamedTuple):
     model: str
     card: tuple[int, int]
     """The start and length of its part of the report, in the scratch file."""
+    coco: coco.Part | None
 
 
 class Summaries:
@@ -46,6 +48,7 @@ class Summaries:
         # A report that exists is always rewritten, so that it cannot go stale.
         self.measured = with_report or (folder.path / "report.html").exists()
         self._columns = rows.photo_columns(self.measured), rows.lesion_columns(self.measured)
+        self._coco = folder.read_settings().get("coco", False)
         self._parts: dict[int, _Parts] = {}
         # The cards are most of the text, and would fill the memory.
         self._cards = tempfile.SpooledTemporaryFile(2**22, dir=str(folder.path))  # noqa: SIM115
@@ -61,6 +64,7 @@ class Summaries:
             writers: dict[str, Callable[[Path], None]] = {
                 "lesions.csv": partial(write_lines, lines=lesions),
                 "review_log.csv": self._write_log,
+                "coco.json": self._write_coco,
                 "changes.csv": partial(_write_changes, series),
                 "changes.pdf": partial(_write_changes_pdf, series),
                 "report.html": partial(self._write_report, urgent_first, series),
@@ -88,7 +92,20 @@ class Summaries:
             wording.verdict(entry).label,
             entry.outlines.model_hash[:12],
             (self._cards.seek(0, 2), self._cards.write(card.encode(errors="replace"))),
+            self._coco_part(entry),
         )
+
+    def _coco_part(self, entry: Entry) -> coco.Part | None:
+        if not (self._coco and entry.has_mask):
+            return None
+        try:
+            return coco.coco_part(entry, self.folder.record.regions(entry))
+        except Outdated:
+            return None  # Its serial has changed too, so it is made again.
+
+    def _write_coco(self, path: Path) -> None:
+        if self._coco:
+            coco.write_coco(filter(None, (case.coco for case in self._parts.values())), path)
 
     def _write_log(self, path: Path) -> None:
         if (history := self.folder.record.history()) or path.exists():

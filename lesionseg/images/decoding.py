@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -11,12 +10,11 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Array, Box, Size, size_text
+from lesionseg.images.finding import Source
 
+START_OF_SCAN = 0xDA
 MAX_PIXELS = 150_000_000
-FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP"]
-
-# Pillow would warn from 89 megapixels on. Our own limit is checked before anything is decoded.
-Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
+FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF", "JPEG2000", "PPM"]
 
 
 def check_pixel_limit(size: Size, name: str) -> None:
@@ -28,20 +26,22 @@ def check_pixel_limit(size: Size, name: str) -> None:
 
 
 @contextmanager
-def explaining(path: Path, failure: str = "cannot be read") -> Iterator[None]:
+def explaining(path: Source, failure: str = "cannot be read") -> Iterator[None]:
     """Turn whatever a decoder raises into a message that names the file but not its folder."""
     try:
         yield
     except LesionsegError:
         raise
     except Image.DecompressionBombError as error:
+        # Pillow has a limit of its own, which the program that runs lesionseg may have lowered.
+        limit = min(MAX_PIXELS, 2 * (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)) / 10**6
         raise LesionsegError(
-            f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it first."
+            f"{path.name} is over the limit of {limit:g} megapixels. Reduce it first."
         ) from error
     except UnidentifiedImageError as error:
         raise LesionsegError(
-            f"{path.name} is not a JPEG, PNG, TIFF, BMP, WebP, HEIC or DICOM picture, or its "
-            "header is damaged."
+            f"{path.name} is not a JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF or DICOM picture, or "
+            "its header is damaged."
         ) from error
     except Exception as error:  # Decoders raise nearly every type on damaged input.
         cause = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
@@ -49,18 +49,20 @@ def explaining(path: Path, failure: str = "cannot be read") -> Iterator[None]:
 
 
 @contextmanager
-def open_picture(path: Path) -> Iterator[Image.Image]:
+def open_picture(path: Source) -> Iterator[Image.Image]:
     """Open by content, whatever the extension. Errors inside the block are explained too."""
     with explaining(path), path.open("rb") as file:
         formats = FORMATS
-        if file.read(8)[4:] == b"ftyp":
+        if (brands := file.read(32)[4:]).startswith(b"ftyp") and b"avi" in brands:
+            formats = ["AVIF"]
+        elif brands.startswith(b"ftyp"):
             from pillow_heif import register_heif_opener  # Slow to import, and rarely needed.
 
             register_heif_opener()
             formats = ["HEIF"]
         with Image.open(file, formats=formats) as picture:
             check_pixel_limit(picture.size, path.name)
-            if picture.format == "JPEG" and not _reaches_end_marker(file):
+            if picture.format in ("JPEG", "MPO") and not _reaches_end_marker(file):
                 raise LesionsegError(f"{path.name} is truncated. Copy it again from its source.")
             # Between pieces, 64 kB by default, the decoder waits for the other threads' Python.
             picture.decodermaxblock = 2**20
@@ -69,12 +71,14 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 
 def _reaches_end_marker(file: BinaryIO) -> bool:
     """A copy that broke off is often filled up with zeros, which libjpeg would decode."""
-    scan_start = file.tell()
     file.seek(-2, os.SEEK_END)
     if file.read() != b"\0\0":
         return True  # The decoder notices if the data simply stops.
-    file.seek(scan_start)
-    return b"\xff\xd9" in file.read()
+    file.seek(0)
+    content, place = file.read(), 2
+    while content[place : place + 1] == b"\xff" and content[place + 1] != START_OF_SCAN:
+        place += 2 + int.from_bytes(content[place + 2 : place + 4])  # Past any thumbnail's end.
+    return b"\xff\xd9" in content[place:]
 
 
 def orientation_of(picture: Image.Image) -> int:

@@ -1,7 +1,6 @@
 """The one reader of photos: upright, sRGB, and decoded no larger than needed."""
 
 import hashlib
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ import PIL.Image
 
 from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Array, Image, Size, resize, size_of, size_text
+from lesionseg.images.colour import from_levels, to_8_bits, to_srgb
 from lesionseg.images.decoding import (
     check_pixel_limit,
     explaining,
@@ -22,7 +22,7 @@ from lesionseg.images.decoding import (
     orientation_of,
     turn_upright,
 )
-from lesionseg.images.finding import is_dicom
+from lesionseg.images.finding import Source, is_dicom
 from lesionseg.parallel import load_module
 from lesionseg.scale import Spacing
 
@@ -57,12 +57,14 @@ class Photo:
 
 
 def read_photo(
-    path: Path, side: int = VIEW_SIDE, turn: bool | None = None, identify: bool = False
+    path: Source, side: int = VIEW_SIDE, turn: bool | None = None, identify: bool = False
 ) -> Photo:
     """`turn` says whether to follow the EXIF orientation. `identify` fills in `picture_hash`."""
     turn = follows_exif(path) if turn is None else turn
     with _opened(path) as (picture, spacing):
+        deep = _in_16_bit_colour(picture, path)
         orientation = orientation_of(picture) if turn else 1
+        picture = deep or picture
         size = picture.size
         if (factor := _reduction(size, side)) > 1 and picture.format in ("JPEG", "MPO"):
             picture.draft(None, (max(size[0] // factor, 1), max(size[1] // factor, 1)))
@@ -70,8 +72,22 @@ def read_photo(
     return replace(photo, spacing=spacing, source=partial(read_photo, path, turn=turn))
 
 
-def follows_exif(path: Path) -> bool:
+def _in_16_bit_colour(picture: PIL.Image.Image, path: Source) -> PIL.Image.Image | None:
+    """Pillow would keep only the upper 8 bits, of which a 12-bit camera fills 4."""
+    if not any("RGB;16" in str(tile.args) for tile in getattr(picture, "tile", ())):
+        return None
+    levels = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if levels is None:
+        raise ValueError("it is damaged")
+    deep = from_levels(cv2.cvtColor(levels, cv2.COLOR_BGR2RGB))
+    deep.info = picture.info
+    return deep
+
+
+def follows_exif(path: Source) -> bool:
     """All do but the ISIC challenges' own, whose masks and scorer follow the stored pixels."""
+    if not isinstance(path, Path):
+        return True
     folder = path.absolute().parent.name
     return not (_ISIC_NAME.fullmatch(path.stem) and _ISIC_FOLDER.fullmatch(folder))
 
@@ -83,7 +99,7 @@ def stored_size(path: Path) -> Size:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[PIL.Image.Image, Spacing]]:
+def _opened(path: Source) -> Iterator[tuple[PIL.Image.Image, Spacing]]:
     if is_dicom(path):
         with explaining(path):
             yield load_module("lesionseg.images.dicom").read_dicom(path)
@@ -131,11 +147,11 @@ def _reduction(size: Size, side: int) -> int:
 def _to_photo(
     picture: PIL.Image.Image, size: Size, orientation: int, side: int, identify: bool = False
 ) -> Photo:
-    profile = picture.info.get("icc_profile")
-    picture = _to_8_bits(picture)
+    info = picture.info
+    picture = to_8_bits(picture)
     if picture.size == size and (factor := _reduction(size, side)) > 1:
         picture = picture.reduce(factor)
-    converted = _to_srgb(picture, profile)
+    converted = to_srgb(picture, info)
     image = np.asarray(converted)
     digest = ""
     if identify:  # Before the colour profile is applied, since that is a tag too.
@@ -143,30 +159,3 @@ def _to_photo(
         digest = f"{size_text(size)}-{hashlib.sha256(stored[::4].tobytes()).hexdigest()[:32]}"
     upright = (size[1], size[0]) if orientation >= 5 else size
     return Photo(turn_upright(image, orientation), upright, orientation, picture_hash=digest)
-
-
-def _to_8_bits(picture: PIL.Image.Image) -> PIL.Image.Image:
-    """Mode RGB, CMYK or L. Transparent parts become black, like a dermatoscope's vignette."""
-    if picture.mode.startswith(("I", "F")):
-        levels = np.asarray(picture, np.float32)
-        # Cameras put 10, 12 or 14 bits in a 16-bit file, and floats run to 1.
-        full_scale = next(
-            (top for top in (1, 255, 1023, 4095, 16383) if levels.max() <= top), 65535
-        )
-        return PIL.Image.fromarray(cv2.convertScaleAbs(levels, alpha=255 / full_scale))
-    if picture.has_transparency_data:
-        black = PIL.Image.new("RGBA", picture.size, "black")
-        return PIL.Image.alpha_composite(black, picture.convert("RGBA")).convert("RGB")
-    return picture if picture.mode in ("RGB", "CMYK", "L") else picture.convert("RGB")
-
-
-def _to_srgb(picture: PIL.Image.Image, profile: bytes | None) -> PIL.Image.Image:
-    # Bytes 16 to 19 name the profile's colour space. Editors leave stale profiles of another one.
-    if profile and profile[16:20].strip() == picture.mode.encode():
-        from PIL import ImageCms
-
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not (source.profile.profile_description or "").startswith("sRGB"):
-            srgb = ImageCms.createProfile("sRGB")
-            return ImageCms.buildTransform(source, srgb, picture.mode, "RGB").apply(picture)
-    return picture if picture.mode == "RGB" else picture.convert("RGB")

@@ -2,14 +2,13 @@
 
 import hashlib
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from PIL.ExifTags import IFD, Base
 
 from lesionseg.errors import LesionsegError
 from lesionseg.images.decoding import explaining, open_picture
-from lesionseg.images.finding import is_dicom
+from lesionseg.images.finding import Source, is_dicom
 from lesionseg.parallel import load_module
 
 _MOMENT = re.compile(r"((?:19|20)\d\d):?(0[1-9]|1[0-2]):?(0[1-9]|[12]\d|3[01])(.*)")
@@ -22,7 +21,7 @@ class Tags(NamedTuple):
     """A one-way mark of the camera, its lens and its zoom."""
 
 
-def read_tags(path: Path) -> Tags:
+def read_tags(path: Source) -> Tags:
     """Whatever is missing or unreadable is empty."""
     try:
         moment, camera = _of_dicom(path) if is_dicom(path) else _of_exif(path)
@@ -35,7 +34,7 @@ def read_tags(path: Path) -> Tags:
     )
 
 
-def _of_exif(path: Path) -> tuple[object, list[object]]:
+def _of_exif(path: Source) -> tuple[object, list[object]]:
     with open_picture(path) as picture:
         exif = picture.getexif()
         tags = {**exif, **exif.get_ifd(IFD.Exif)}
@@ -46,7 +45,7 @@ def _of_exif(path: Path) -> tuple[object, list[object]]:
     )
 
 
-def _of_dicom(path: Path) -> tuple[object, list[object]]:
+def _of_dicom(path: Source) -> tuple[object, list[object]]:
     with explaining(path):
         dataset = load_module("lesionseg.images.dicom").open_dataset(path, pixels=False)
         days = ("AcquisitionDateTime", "AcquisitionDate", "ContentDate", "StudyDate")

@@ -2,15 +2,13 @@
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import onnxruntime
-
 from lesionseg import __version__
 from lesionseg.errors import LesionsegError, check_format
-from lesionseg.geometry import Array, Image, Logits
 
 MODEL_VERSION = 2
 MODEL_FILE = "model.onnx"
@@ -48,52 +46,42 @@ class ModelInfo:
     thresholds: Thresholds = field(default_factory=Thresholds)
     precision: str = "float32"
     lesionseg_version: str = __version__
+    signatures: str = field(default="", repr=False)
+    """Of the same cases' pictures, by which a copy that was saved again is known."""
 
     def to_json(self) -> str:
         return json.dumps({"format_version": MODEL_VERSION, **asdict(self)})
 
 
-def find_model(model: str | Path) -> Path:
-    """`model` is `builtin`, a run folder or an ONNX file."""
+def find_models(model: str | os.PathLike[str]) -> list[Path]:
+    """`model` is `builtin`, a run folder, an ONNX file, or a folder of runs."""
     path = Path(__file__).parents[1] / BUILTIN if model == BUILTIN else Path(model)
-    if path.is_dir():
-        path /= MODEL_FILE
-    if not path.is_file():
+    if path.suffix in (".ckpt", ".safetensors", ".pt", ".pth"):
+        raise LesionsegError(
+            f"{path} holds weights for training. Give the folder of its run, and if that run is "
+            "unfinished, first finish it with --resume."
+        )
+    runs = [run.parent for run in sorted(path.glob("*/run.json"))] if path.is_dir() else []
+    if runs and not (path / MODEL_FILE).exists():
+        return [file for run in runs for file in find_models(run)]
+    if not (path := path / MODEL_FILE if path.is_dir() else path).is_file():
         raise LesionsegError(
             f"There is no model at {path}. Give a finished run's folder, its {MODEL_FILE}, or "
             f"'{BUILTIN}'."
         )
-    return path
+    return [path]
 
 
-class Model:
-    """An opened model file."""
-
-    def __init__(self, path: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4  # Errors are raised. They need not be printed as well.
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-            described = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-            check_format(version := described.pop("format_version"), MODEL_VERSION, path)
-            thresholds = Thresholds(**described.pop("thresholds"))
-            self.info = ModelInfo(
-                **described, thresholds=_from_version_1(thresholds) if version == 1 else thresholds
-            )
-        except LesionsegError:
-            raise
-        except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
-            raise LesionsegError(
-                f"{path} is damaged, or is not a lesionseg model. Copy it again from its run."
-            ) from error
-        self._planes = self._session.get_inputs()[1].shape[1]  # Version 1 takes the box alone.
-
-    def run(self, image: Image, hints: Array) -> tuple[Logits, float]:
-        """The logits and the novelty of one square picture."""
-        inputs = {"images": image.transpose(2, 0, 1)[None], "hints": hints[None, : self._planes]}
-        logits, novelty = self._session.run(None, inputs)
-        return logits[0, 0], float(novelty[0])
+def read_info(text: str, path: Path) -> ModelInfo:
+    try:
+        described = json.loads(text)
+        check_format(version := described.pop("format_version"), MODEL_VERSION, path)
+        thresholds = Thresholds(**described.pop("thresholds"))
+        return ModelInfo(
+            **described, thresholds=_from_version_1(thresholds) if version == 1 else thresholds
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise LesionsegError(f"{path} has a damaged description. Copy it again.") from error
 
 
 def _from_version_1(stored: Thresholds) -> Thresholds:

@@ -7,9 +7,9 @@ from functools import cached_property
 from lesionseg.geometry import Array, Mask
 from lesionseg.images.photos import Photo
 from lesionseg.measure import Measurements, measure
+from lesionseg.parallel import load_module
 from lesionseg.reasons import explain
 from lesionseg.region import Region, paint
-from lesionseg.ruler import read_ruler
 from lesionseg.scale import Scale, best_scale
 from lesionseg.states import Reason, Status, photo_reasons, status_of
 
@@ -121,4 +121,6 @@ class _Sizing:
     @cached_property
     def scale(self) -> Scale | None:
         known = best_scale(self.photo.spacing.scale, self.given)
-        return known or read_ruler(self.photo, self.regions[0].box if self.regions else None)
+        return known or load_module("lesionseg.ruler").read_ruler(
+            self.photo, self.regions[0].box if self.regions else None
+        )

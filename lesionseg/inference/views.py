@@ -8,7 +8,7 @@ from lesionseg.field import without_border
 from lesionseg.geometry import Box, Image, Logits, Size, box_plane, resize, size_of
 from lesionseg.images.photos import Photo
 from lesionseg.inference.areas import CERTAIN, obeying
-from lesionseg.inference.model_file import Model
+from lesionseg.inference.models import Runner
 from lesionseg.prompt import Prompt
 
 BOX_SLACK = 0.1
@@ -33,7 +33,7 @@ class Look:
 
 
 class Viewer:
-    def __init__(self, model: Model, photo: Photo) -> None:
+    def __init__(self, model: Runner, photo: Photo) -> None:
         self.model, self.photo, self.side = model, photo, model.info.size
         self._image = photo.image
         self.frame = without_border(photo.image).scaled(size_of(photo.image), photo.size).rounded()

@@ -46,7 +46,8 @@ class Network(nn.Module):
     def forward(self, images: Tensor, hints: Tensor) -> Prediction:
         """`images` is (B, 3, H, W) uint8 RGB and `hints` the (B, 3, H, W) of `Prompt.planes`."""
         planes = torch.cat([(images.float() - self.mean) / self.std, hints], dim=1)
-        if not torch.onnx.is_in_onnx_export():
+        # On Apple's MPS, some releases of torch get batch norm's gradient wrong in this layout.
+        if not torch.onnx.is_in_onnx_export() and planes.device.type != "mps":
             planes = planes.contiguous(memory_format=torch.channels_last)
         return self.predict(planes)
 

@@ -2,11 +2,12 @@
 
 import functools
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from lesionseg.geometry import Size
+from lesionseg.images.photos import Photo
 from lesionseg.measure import Measurements
 from lesionseg.parallel import load_module
 from lesionseg.prompt import Prompt
@@ -32,6 +33,15 @@ class PhotoFile:
     taken: str = ""
     camera: str = ""
     """These two are noted for an upload alone, whose own file is not kept."""
+
+    def as_read(self, photo: Photo) -> "PhotoFile":
+        return replace(
+            self,
+            picture_hash=photo.picture_hash,
+            size=photo.size,
+            orientation=photo.orientation,
+            spacing=photo.spacing,
+        )
 
 
 @dataclass(frozen=True)
@@ -125,7 +135,7 @@ class Entry:
     @property
     def reasons(self) -> tuple[Reason, ...]:
         if self.outlines.corrected:
-            return (Reason.CORRECTED,)
+            return (Reason.CORRECTED if self.is_reviewed else Reason.IMPORTED,)
         return photo_reasons([lesion.reasons for lesion in self.lesions])
 
     @property

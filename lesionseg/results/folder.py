@@ -128,6 +128,8 @@ class ResultsFolder:
 
     def add_files(self, entry: Entry, files: Mapping[str, bytes]) -> list[str]:
         """Store files that were made from `entry` unless it has changed. Returns the failures."""
+        if not files:
+            return []
         with self.lock:
             current = self.record.get(entry.name)
             if not current or (current.revision, current.image) != (entry.revision, entry.image):

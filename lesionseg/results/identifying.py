@@ -1,12 +1,14 @@
 """Telling which case a photo is, though it may have been moved, renamed or tagged."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lesionseg.errors import LesionsegError
 from lesionseg.files import file_hash
 from lesionseg.images.photos import Photo, follows_exif, read_photo
+from lesionseg.parallel import Workers
 from lesionseg.results.entry import Entry, PhotoFile
 from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.naming import file_names, image_names
@@ -38,20 +40,36 @@ class Claim(NamedTuple):
     """The case at the photo's present place. Its revision is 0 if the picture is a new one."""
 
 
-def sight(folder: ResultsFolder, source: Input) -> Sighting:
+def sight(folder: ResultsFolder, source: Input, workers: Workers) -> Sighting:
     path = source.path
     file = PhotoFile(folder.refer_to(path), stamp_of(path), follows_exif=follows_exif(path))
     here = [entry.photo for entry in folder.record.at(file.path) if not entry.error]
-    same = next((known for known in here if known.stamp == file.stamp), None)
+    if same := next((known for known in here if known.stamp == file.stamp), None):
+        return Sighting(
+            source, replace(file, file_hash=same.file_hash, picture_hash=same.picture_hash)
+        )
+    known = {photo.file_hash: photo.picture_hash for photo in here}
+    return Sighting(
+        source, *workers.run(partial(_read, path.absolute(), file, known, workers.remote))
+    )
+
+
+def _read(
+    path: Path, file: PhotoFile, known: dict[str, str], remote: bool
+) -> tuple[PhotoFile, Photo | None, str]:
+    """`known` has the hash of the picture in each file that need not be decoded."""
+    if remote and file.stamp and not path.exists():
+        raise FileNotFoundError(f"A worker cannot see {path}. The workers must share this disk.")
     if file.stamp:  # An unreadable file gets no hash. Reading it as a photo will name the cause.
-        file = replace(file, file_hash=same.file_hash if same else file_hash(path))
-    if same := next((known for known in here if known.file_hash == file.file_hash), None):
-        return Sighting(source, replace(file, picture_hash=same.picture_hash))
+        file = replace(file, file_hash=file_hash(path))
+    if file.file_hash in known:
+        return replace(file, picture_hash=known[file.file_hash]), None, ""
     try:
         photo = read_photo(path, turn=file.follows_exif, identify=True)
     except LesionsegError as error:
-        return Sighting(source, file, error=str(error))
-    return Sighting(source, replace(file, picture_hash=photo.picture_hash), photo)
+        return file, None, str(error)
+    # Decoding it again costs a worker less than sending it here and back.
+    return file.as_read(photo), None if remote else photo, ""
 
 
 class Identifier:

@@ -184,6 +184,9 @@ class Record:
         if not entry.error:
             self.query("REPLACE INTO removed VALUES (?)", entry.photo.file_hash)
 
+    def tracks_lesions(self) -> bool:
+        return bool(self.query("SELECT 1 FROM series LIMIT 1"))
+
     def was_removed(self, file_hash: str) -> bool:
         return bool(self.query("SELECT 1 FROM removed WHERE file_hash = ?", file_hash))
 

@@ -9,7 +9,7 @@ from isal import isal_zlib
 from lesionseg.errors import LesionsegError
 from lesionseg.files import file_hash, file_stamp
 from lesionseg.geometry import size_of, size_text
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.images.photos import VIEW_SIDE, Photo, read_photo
 from lesionseg.results.draft import Draft
 from lesionseg.results.entry import Entry, PhotoFile
@@ -62,10 +62,7 @@ def open_case(folder: ResultsFolder, entry: Entry, photo: Photo | None = None) -
 def with_photo(draft: Draft, photo: Photo) -> Draft:
     """Note how the photo reads today. If its orientation tag has changed, the outlines follow."""
     draft = draft.turned(photo.orientation)
-    file = replace(
-        draft.entry.photo, picture_hash=photo.picture_hash, size=photo.size, spacing=photo.spacing
-    )
-    return replace(draft.with_entry(photo=file), photo=photo)
+    return replace(draft.with_entry(photo=draft.entry.photo.as_read(photo)), photo=photo)
 
 
 def refresh(folder: ResultsFolder, stored: Entry, found: Entry | None = None) -> Entry:

@@ -6,24 +6,31 @@ from isal import isal_zlib
 
 from lesionseg.images.masks import encode_mask
 from lesionseg.measure import measure
+from lesionseg.parallel import load_module
 from lesionseg.results.draft import Draft
 from lesionseg.results.entry import Entry, now
 from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.record import Step, pack
-from lesionseg.ruler import read_ruler
 from lesionseg.states import Product
 
 
 def save(
-    folder: ResultsFolder, before: Entry | None, draft: Draft, step: Step | None = None
+    folder: ResultsFolder,
+    before: Entry | None,
+    draft: Draft,
+    step: Step | None = None,
+    mask_png: bytes | None = None,
 ) -> Draft:
     """Store `draft` in place of `before`, and delete the files that it outdates.
 
     `step` is for a person's change, which the history keeps together with the state before it.
+    `mask_png` is for a draft that has been through `measured` elsewhere.
     """
     record, files = folder.record, {}
     earlier = Draft(before, record.regions(before)) if before else None
-    entry = _measured(draft, before)
+    # Without its photo it cannot be measured again, so it keeps its figures while they hold.
+    unchanged = draft.photo is None and before is not None and before.scale == draft.entry.scale
+    entry = (draft if mask_png or unchanged else measured(draft)).entry
     packed = pack(entry, draft.regions)
     packed_before = pack(earlier.entry, earlier.regions) if earlier else b""
     same_mask = (
@@ -32,7 +39,7 @@ def save(
         and (folder.path / entry.mask_file).exists()
     )
     if entry.has_mask and not same_mask:
-        png = files[entry.mask_file] = encode_mask(draft.mask)
+        png = files[entry.mask_file] = mask_png or encode_mask(draft.mask)
         entry = replace(entry, mask_checksum=isal_zlib.crc32(png))
     if earlier and step and not earlier.entry.outlines.corrected and not same_mask:
         files[entry.original_file] = encode_mask(earlier.mask)
@@ -82,13 +89,12 @@ def _mask_facts(entry: Entry) -> tuple[object, ...]:
     return entry.has_mask, entry.photo.size, [lesion.box for lesion in entry.outlines.lesions]
 
 
-def _measured(draft: Draft, before: Entry | None) -> Entry:
+def measured(draft: Draft) -> Draft:
+    """With its ruler read, if it has no better scale, and each lesion's figures."""
     entry, photo, regions = draft.entry, draft.photo, list(draft.regions.values())
-    if photo is None and before and before.scale == entry.scale:
-        return entry
     if photo and entry.wants_measuring and not (entry.scale or entry.ruler_sought):
         largest = max(regions, key=lambda region: region.area, default=None)
-        ruler = read_ruler(photo, largest.box if largest else None)
+        ruler = load_module("lesionseg.ruler").read_ruler(photo, largest.box if largest else None)
         entry = replace(entry, read_scale=ruler, ruler_sought=True)
     lesions = (
         replace(
@@ -99,4 +105,4 @@ def _measured(draft: Draft, before: Entry | None) -> Entry:
         )
         for lesion in entry.outlines.lesions
     )
-    return replace(entry, outlines=replace(entry.outlines, lesions=tuple(lesions)))
+    return replace(draft, entry=entry).with_outlines(lesions=tuple(lesions))

@@ -145,7 +145,7 @@ def _is_on_paper(ticks: Ticks, image: Image, lesion: Box) -> bool:
     colours = np.array([[np.median(ticks.strip.image[ticks.y, between], 0), np.median(skin, 0)]])
     ground, skin = cv2.cvtColor(colours.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0]
     # Skin varies across a photo too, but it stays reddish or yellowish.
-    skin_like = ground[1] > 5 and np.hypot(*ground[1:]) > 0.45 * np.hypot(*skin[1:])
+    skin_like = ground[1] > 4.5 and np.hypot(*ground[1:]) > min(0.45 * np.hypot(*skin[1:]), 12)
     difference = max(np.hypot(*(ground - skin)[1:]), (ground[0] - skin[0]) / 2)
     return bool(difference > PAPER_DIFFERENCE and not skin_like)
 

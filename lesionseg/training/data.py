@@ -8,11 +8,11 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from lesionseg.datasets.cache import CachedCase, load_cached
+from lesionseg.datasets.cache import CachedCase, forget_vanished, load_cached
 from lesionseg.datasets.cases import DataSet
 from lesionseg.datasets.copies import find_copies
-from lesionseg.datasets.split_file import apply_split_file
-from lesionseg.datasets.splits import with_splits
+from lesionseg.datasets.split_file import SET_COLUMN, apply_split_file, read_groups
+from lesionseg.datasets.splits import with_fold, with_splits
 from lesionseg.errors import LesionsegError
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.states import Split
@@ -36,36 +36,49 @@ class TrainingData:
     """Every case with its split, as the rows that `--split-file` reads."""
 
 
-def gather(
-    sets: Sequence[DataSet],
-    config: DictConfig,
-    split_file: Path | None = None,
-    unlabelled: Sequence[DataSet] = (),
-    validation: Sequence[DataSet] = (),
-    teachers: Sequence[Segmenter] = (),
-) -> TrainingData:
-    """A case that is in several sets takes its mask and its split from the first of them."""
-    shares = config.data.weights
-    if shares is not None and (len(shares) != len(sets) + len(unlabelled) or min(shares) <= 0):
-        raise LesionsegError(
-            f"data.weights is {shares}, but needs {len(sets) + len(unlabelled)} number(s) above 0: "
-            "one for each DATA, then one for each --unlabelled."
-        )
-    groups = None
-    if split_file:
-        sets, groups = apply_split_file(split_file, sets)
-    names = [data.name for data in (*sets, *unlabelled)]
-    val_share = (
-        0 if validation or any(data.has(Split.VAL) for data in sets) else config.data.val_share
-    )
-    paper_split = config.data.get("paper_split", False)
+@dataclass(frozen=True)
+class Sources:
+    sets: Sequence[DataSet]
+    split_file: Path | None = None
+    metadata: Path | None = None
+    unlabelled: Sequence[DataSet] = ()
+    validation: Sequence[DataSet] = ()
+    teachers: Sequence[Segmenter] = ()
 
+
+def split_sets(sources: Sources, config: DictConfig) -> list[DataSet]:
+    """The labelled sets, with a split for every case."""
+    sets, groups, settings = sources.sets, None, config.data
+    if sources.split_file:
+        sets, groups = apply_split_file(sources.split_file, sets)
+    if sources.metadata:
+        groups = read_groups(sources.metadata, sets, check_splits=not settings.folds) | (
+            groups or {}
+        )
+    given = sources.validation or any(data.has(Split.VAL) for data in sets)
+    shares = 0 if given else settings.val_share, settings.get("paper_split", False)
+    split = [with_splits(data, settings.split_seed, *shares, groups) for data in sets]
+    if settings.folds:
+        return with_fold(split, settings.fold, settings.folds, settings.split_seed, groups)
+    return split
+
+
+def gather(sources: Sources, config: DictConfig) -> TrainingData:
+    """A case that is in several sets takes its mask and its split from the first of them."""
+    sets, shares = split_sets(sources, config), config.data.weights
+    names = [data.name for data in (*sets, *sources.unlabelled)]
+    if shares is not None and len(shares) != len(names):
+        raise LesionsegError(
+            f"data.weights is {shares}, but needs {len(names)} number(s): one for each DATA, then "
+            "one for each --unlabelled."
+        )
     problems: list[str] = []
     kept: list[CachedCase] = []
     known: set[str] = set()
     set_of: dict[Path, int] = {}
-    sets = [with_splits(d, config.data.split_seed, val_share, paper_split, groups) for d in sets]
-    for number, data in enumerate([*sets, *unlabelled, *map(_held_out, validation)]):
+    for number, data in enumerate(
+        [*sets, *sources.unlabelled, *map(_held_out, sources.validation)]
+    ):
         cases, unusable = load_cached(data.cases, CACHE_ZOOM * config.model.size)
         problems += [*data.problems, *unusable]
         new = [c for c in cases if number >= len(names) or known.isdisjoint(c.fingerprints)]
@@ -74,6 +87,7 @@ def gather(
         kept += new
         set_of |= {case.case.image: number for case in new}
         known.update(*(case.fingerprints for case in new))
+    forget_vanished()
     if problems:
         raise LesionsegError.listing(f"The data has {len(problems)} problem(s):", problems)
 
@@ -86,13 +100,21 @@ def gather(
             f"Training needs a case to train on and one to validate on, but has {len(train)} and "
             f"{len(val)}. Add cases, or change the split."
         )
-    if teachers:
+    if teachers := sources.teachers:
         # Where the teachers find nothing, it is likelier that they failed than that skin is bare.
         train = [case for case in teach(train, teachers) if case.case.mask or case.coverage.any()]
     if not any(case.coverage.any() for case in train):
         raise LesionsegError("Every training mask is empty, so a model would outline nothing.")
-    listed = (c.case for c in kept if set_of[c.case.image] < len(sets))
-    rows: list[dict[str, object]] = [{"image": case.id, "split": case.split} for case in listed]
+    used = {case.case.image: case.case.split for case in kept}
+    rows: list[dict[str, object]] = [
+        {
+            "image": case.id,
+            "split": used.get(case.image, Split.UNUSED),
+            SET_COLUMN: f"{place} {data.name}",
+        }
+        for place, data in enumerate(sources.sets, 1)
+        for case in data.cases
+    ]
     weights = _weights([set_of[case.case.image] for case in train], shares)
     return TrainingData(names, train, weights, val, rows)
 
@@ -115,8 +137,8 @@ def _weights(sets: list[int], shares: Sequence[float] | None) -> list[float]:
 
 def _without_leaks(cases: list[CachedCase]) -> list[CachedCase]:
     """Mark as unused each training picture that is also held out, under whatever name."""
-    train = [case for case in cases if case.case.split == "train"]
-    held_out = [case for case in cases if case.case.split != "train"]
+    train = [case for case in cases if case.case.split is Split.TRAIN]
+    held_out = [case for case in cases if case.case.split is not Split.TRAIN]
     for i, j in find_copies(train, held_out):
         case, twin = train[i].case, held_out[j].case
         log.warning(

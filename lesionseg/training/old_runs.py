@@ -13,7 +13,9 @@ MOVED = {
     "lesionseg.training.loss.": "lesionseg.training.fit.loss.",
 }
 ADDED = {
-    "data": {"weights": None},
+    "data": {"weights": None, "folds": None, "fold": 0},
+    "logger": {},
+    "callbacks": {},
     "augmentation": dict.fromkeys(
         ("click_share", "correction_share", "wide_share", "pair_share", "plain_share"), 0
     ),

@@ -1,37 +1,35 @@
-"""One training run, from its command line to its finished folder."""
+"""One training run, from its config to its finished folder."""
 
 import logging
 import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import lightning as L
 import torch
-from lightning.pytorch.utilities import rank_zero_only
+from hydra.utils import instantiate
 from omegaconf import DictConfig
 
 from lesionseg.datasets.cases import DataSet
 from lesionseg.datasets.layouts import open_data, open_unlabelled
 from lesionseg.datasets.official import PUBLIC_SETS
 from lesionseg.errors import LesionsegError
+from lesionseg.inference.model_file import WEIGHTS_FILE
 from lesionseg.inference.segmenter import Segmenter
-from lesionseg.nets.store import build_network
+from lesionseg.nets.store import build_network, load_network, stored_settings
 from lesionseg.training.config import compose_config, model_settings
-from lesionseg.training.data import gather
+from lesionseg.training.data import Sources, TrainingData, gather
 from lesionseg.training.export.model import export_model
-from lesionseg.training.fit.callbacks import Progress, SaveEachEpoch, moving_average
 from lesionseg.training.fit.loaders import Loaders
-from lesionseg.training.fit.machine import fastest_precision, tune_process
+from lesionseg.training.fit.machine import is_first_process, tune_process
 from lesionseg.training.fit.module import Training
+from lesionseg.training.fit.samples import AugmentedSamples
+from lesionseg.training.fit.trainer import building, make_trainer
 from lesionseg.training.run_folder import RunFolder, unused_folder
-from lesionseg.training.trained_models import TrainedModel, load_trained
 
 log = logging.getLogger(__name__)
-
-OUR_TRAINER_KEYS = ("batch_size", "workers", "compile")
 
 
 @dataclass(frozen=True)
@@ -47,112 +45,139 @@ class Request:
     split_file: Path | None = None
     unlabelled: Sequence[Path] = ()
     validation: Sequence[str | Path] = ()
+    metadata: Path | None = None
+    masks: Path | None = None
+    """Those of the first of `data`, if they lie elsewhere."""
 
+    @cached_property
+    def first_set(self) -> DataSet:
+        return open_data(self.data[0], True, self.masks)
 
-def configure(kind: str, overrides: Sequence[str], start: TrainedModel | None) -> DictConfig:
-    """The config for a data set of this kind. A starting model brings its own `model` group."""
-    config = compose_config([f"data={kind}", *["experiment=finetune"] * bool(start), *overrides])
-    if start:
-        if any(override.lstrip("+~").startswith("model") for override in overrides):
-            raise LesionsegError("--from fixes the network. Leave out the model overrides.")
-        config.model = start.settings
-    return config
+    @cached_property
+    def starting_model(self) -> Segmenter | None:
+        if self.start and len((model := Segmenter(self.start, threads=1)).paths) > 1:
+            raise LesionsegError(f"--from takes one run, but {self.start} holds several.")
+        return model if self.start else None
 
+    def all_overrides(self) -> list[str]:
+        """With those that the data and --from imply. It downloads nothing."""
+        kind = str(self.data[0]) if self.data else "folder"
+        if self.data and kind not in PUBLIC_SETS:
+            kind = self.first_set.kind
+        return [f"data={kind}", *["experiment=finetune"] * bool(self.start), *self.overrides]
 
-def preview(request: Request) -> DictConfig:
-    """The config that `train` would use. It downloads nothing."""
-    kind = str(request.data[0]) if request.data else "folder"
-    if request.data and kind not in PUBLIC_SETS:
-        kind = open_data(kind).kind
-    return configure(
-        kind, request.overrides, load_trained(request.start) if request.start else None
-    )
+    def with_starting_model(self, config: DictConfig) -> DictConfig:
+        """A starting model brings its own `model` group. Only the user's config may name code."""
+        if self.starting_model:
+            settings = stored_settings(self.starting_model.path.with_name(WEIGHTS_FILE))
+            if settings["name"] == "custom" and config.model.name != "custom":
+                raise LesionsegError(
+                    f"{self.start} is your own network. Repeat its model overrides."
+                )
+            if settings["name"] != "custom":
+                if any(override.lstrip("+~").startswith("model") for override in self.overrides):
+                    raise LesionsegError("--from fixes the network. Leave out the model overrides.")
+                config.model = settings
+        return config
+
+    def config(self) -> DictConfig:
+        return self.with_starting_model(compose_config(self.all_overrides()))
+
+    def sources(self) -> Sources:
+        if self.unlabelled and not self.teachers:
+            raise LesionsegError("--unlabelled needs a --teacher to label its photos.")
+        teachers = [Segmenter(teacher, threads=1) for teacher in self.teachers]
+        return Sources(
+            [self.first_set, *(open_data(data, may_download=True) for data in self.data[1:])],
+            self.split_file,
+            self.metadata,
+            [open_unlabelled(photos) for photos in self.unlabelled],
+            [open_data(data, may_download=True) for data in self.validation],
+            teachers,
+        )
 
 
 def train(request: Request) -> Path | None:
     """Train, export and calibrate a model. The process that wrote its folder returns the path."""
-    if request.resume and request.out is None:
-        raise LesionsegError("--resume needs --out, the folder of the run to continue.")
-    start = load_trained(request.start) if request.start else None
-    teachers = [Segmenter(teacher, threads=1) for teacher in request.teachers]
-    if request.unlabelled and not teachers:
-        raise LesionsegError("--unlabelled needs a --teacher to label its photos.")
-    if str(request.data[0]) in PUBLIC_SETS:  # A mistyped override should not wait for a download.
-        configure(str(request.data[0]), request.overrides, start)
-    sets = [open_data(data, may_download=True) for data in request.data]
-    config = configure(sets[0].kind, request.overrides, start)
-
-    folder = RunFolder(request.out or unused_folder(sets[0].name))
-    if request.resume and folder.finished:
-        log.info("%s is already finished.", folder.path)
-        return folder.path
-    # With several devices Lightning runs this whole command once for each. Only the first writes.
-    writes = getattr(rank_zero_only, "rank", 0) == 0
+    config = request.config()
+    name = str(request.data[0]) if request.data[0] in PUBLIC_SETS else request.first_set.name
+    folder = RunFolder(request.out or unused_folder(name))
     # Version 1 had other defaults, so its command no longer gives its config.
     if request.resume and (not request.overrides or folder.version == 1):
-        config = folder.saved_config() or config
-    if writes and not (request.resume and folder.checkpoint.exists()):
+        config = folder.resumed_config(request.overrides) or config
+    train_into(folder, request, config)
+    return folder.path if is_first_process() else None
+
+
+def try_out(config: DictConfig, folder: RunFolder) -> None:
+    """Build all that the config names, so that a bad value is refused before any work."""
+    with warnings.catch_warnings(action="ignore"):
+        make_trainer(config, folder.path, folder.checkpoint)
+        with building("loss"):
+            instantiate(config.loss, _convert_="all")
+        with building("optimiser"):
+            instantiate(config.optimiser.algorithm, [torch.zeros(1)], _convert_="all")
+        with building("augmentation"):
+            AugmentedSamples([], [1], config.model.size, config.augmentation)
+    build_network(_without_download(config))
+
+
+def train_into(folder: RunFolder, request: Request, config: DictConfig) -> None:
+    # With several devices Lightning runs this whole command once for each. Only the first writes.
+    writes = is_first_process()
+    continued = request.resume and (folder.finished or folder.checkpoint.exists())
+    if continued:
+        folder.check_config(config)
+    elif writes:
         folder.check_free()
-    with folder.logging() if writes else nullcontext():
-        _run(request, sets, config, folder, start, teachers, writes)
-    return folder.path if writes else None
-
-
-def _run(
-    request: Request,
-    sets: Sequence[DataSet],
-    config: DictConfig,
-    folder: RunFolder,
-    start: TrainedModel | None,
-    teachers: list[Segmenter],
-    writes: bool,
-) -> None:
     tune_process()
-    unlabelled = [open_unlabelled(photos) for photos in request.unlabelled]
-    validation = [open_data(data, may_download=True) for data in request.validation]
-    data = gather(sets, config, request.split_file, unlabelled, validation, teachers)
-    first = start.segmenter if start else None
-    if writes:
-        folder.begin(config, data, [model.hash for model in (first, *teachers) if model])
-    resume_from = folder.checkpoint if request.resume and folder.checkpoint.exists() else None
+    try_out(config, folder)
+    sources, start = request.sources(), request.starting_model
+    with folder.logging() if writes and not folder.finished else nullcontext():
+        data = gather(sources, config)
+        models = [model.hash for model in (start, *sources.teachers) if model]
+        if continued:
+            folder.check_data(data, models)
+        if folder.finished:
+            log.info("%s is already finished.", folder.path)
+            return
+        if writes:
+            folder.begin(config, data, models)
+        training = _fit(folder, config, data, start, continued)
+        if writes:
+            export_model(training, data, start, sources.teachers, folder.path)
 
+
+def _without_download(config: DictConfig) -> dict[str, object]:
+    settings = model_settings(config)
+    return settings | {"pretrained": False} if "encoder" in settings else settings
+
+
+def _fit(
+    folder: RunFolder,
+    config: DictConfig,
+    data: TrainingData,
+    start: Segmenter | None,
+    continued: bool,
+) -> Training:
     torch.manual_seed(config.seed)
-    # A resumed run's weights come from its checkpoint, so it needs no download.
-    settings = model_settings(config) | ({"pretrained": False} if resume_from else {})
-    network = start.network if start else build_network(settings)
-    training = Training(network, config)
+    if start:
+        network = load_network(start.path.with_name(WEIGHTS_FILE), model_settings(config))
+    else:  # A resumed run's weights come from its checkpoint.
+        network = build_network(_without_download(config) if continued else model_settings(config))
     with warnings.catch_warnings():
         # Lightning's advice on workers and on evaluation mode does not apply to these choices.
         warnings.filterwarnings("ignore", module="lightning")
-        trainer = _trainer(config, folder)
+        trainer = make_trainer(config, folder.path, folder.checkpoint)
+        device = trainer.strategy.root_device.type
         log.log(
-            logging.INFO if writes else logging.DEBUG,
+            logging.INFO if is_first_process() else logging.DEBUG,
             "Training %s on %d cases, validating on %d (%s, %s).",
-            *(config.model.name, len(data.train), len(data.val)),
-            *(trainer.strategy.root_device.type, trainer.precision),
+            *(config.model.name, len(data.train), len(data.val), device, trainer.precision),
         )
-        trainer.fit(training, Loaders(data, config), ckpt_path=resume_from, weights_only=True)
-    if writes:
-        export_model(training, data, first, teachers, folder.path)
-
-
-def _trainer(config: DictConfig, folder: RunFolder) -> L.Trainer:
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
-    options = {str(k): v for k, v in config.trainer.items() if k not in OUR_TRAINER_KEYS}
-    if options["precision"] == "auto":
-        options["precision"] = fastest_precision(options["accelerator"])
-    fixed: dict[str, Any] = {
-        "callbacks": [
-            Progress(),
-            moving_average(config.optimiser.average_share),
-            SaveEachEpoch(folder.checkpoint),
-        ],
-        "logger": False,
-        "enable_progress_bar": False,
-        "enable_model_summary": False,
-        "use_distributed_sampler": False,
-        "num_sanity_val_steps": 0,
-        "benchmark": True,
-    }
-    return L.Trainer(**fixed | options)
+        training, checkpoint = (
+            Training(network, config, device),
+            folder.checkpoint if continued else None,
+        )
+        trainer.fit(training, Loaders(data, config), ckpt_path=checkpoint, weights_only=True)
+    return training

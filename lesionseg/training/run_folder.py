@@ -1,16 +1,19 @@
 """The folder of one run: claiming it, resuming it, and never overwriting it."""
 
+import csv
 import hashlib
 import itertools
 import json
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
+from lesionseg.datasets.split_file import SET_COLUMN
 from lesionseg.errors import LesionsegError, check_format
 from lesionseg.files import write_csv, write_file
 from lesionseg.inference.model_file import MODEL_FILE
@@ -44,12 +47,31 @@ class RunFolder:
         record = self.path / "run.json"
         return json.loads(record.read_bytes())["format_version"] if record.exists() else None
 
-    def saved_config(self) -> DictConfig | None:
-        if self.version is None:
-            return None
-        check_format(self.version, RUN_VERSION, self.path)
+    def saved_config(self) -> DictConfig:
+        check_format(self.version or RUN_VERSION, RUN_VERSION, self.path)
         text = (self.path / "config.yaml").read_text(encoding="utf-8")
         return upgraded_config(text) if self.version == 1 else DictConfig(OmegaConf.create(text))
+
+    def resumed_config(self, overrides: Sequence[str]) -> DictConfig | None:
+        """The saved one, if the run has begun. Single values among `overrides` must agree."""
+        if self.version is None:
+            return None
+        config = self.saved_config()
+        values = [text.lstrip("+") for text in overrides if re.match(r"\W*(\w+\.|seed=)", text)]
+        if OmegaConf.merge(config, OmegaConf.from_dotlist(values)) != config:
+            raise self._other("settings")
+        return config
+
+    def has_config(self, config: DictConfig) -> bool:
+        return config == self.saved_config()
+
+    def write_config(self, config: DictConfig) -> None:
+        write_file(self.path / "config.yaml", OmegaConf.to_yaml(config))
+
+    def validation_dice(self) -> float:
+        """After the last epoch."""
+        with (self.path / "history.csv").open(encoding="utf-8") as file:
+            return float(list(csv.DictReader(file))[-1]["val_dice"])
 
     def check_free(self) -> None:
         if self.finished:
@@ -58,31 +80,34 @@ class RunFolder:
             raise LesionsegError(
                 f"{self.path} holds an unfinished run. Add --resume, or choose another --out."
             )
-        if any(self.path.glob("[!.]*")) and not (self.path / "train.log").exists():
+        names = {path.name for path in self.path.glob("[!.]*")}
+        if names - {"config.yaml"} and "train.log" not in names:
             raise LesionsegError(f"{self.path} holds other files. Choose an empty --out.")
 
-    def begin(self, config: DictConfig, data: TrainingData, models: list[str]) -> None:
-        """Record what the run is made from, or check that a resumed one is made from the same.
+    def check_config(self, config: DictConfig) -> None:
+        if not self.has_config(config):
+            raise self._other("settings")
 
-        `models` are the hashes of the starting model and the teachers.
-        """
-        digest = hashlib.sha256()
-        for case in data.train + data.val:
-            digest.update(f"{case.case.split}{sorted(case.fingerprints)}".encode())
-            digest.update(case.coverage.tobytes())
-        record = {"format_version": RUN_VERSION, "data": digest.hexdigest(), "models": models}
-        if self.checkpoint.exists():
-            saved = json.loads((self.path / "run.json").read_bytes())
-            if config != self.saved_config() or saved | {"format_version": RUN_VERSION} != record:
-                raise LesionsegError(
-                    f"{self.path} was started with other data, models or settings. Repeat its "
-                    "command with --resume added, or choose another --out."
-                )
+    def check_data(self, data: TrainingData, models: list[str]) -> None:
+        """`models` are the hashes of the starting model and the teachers."""
+        saved = json.loads((self.path / "run.json").read_bytes())
+        if (saved["data"], saved["models"]) != (_digest(data), models):
+            raise self._other("data or models")
+
+    def begin(self, config: DictConfig, data: TrainingData, models: list[str]) -> None:
+        """Record what the run is made from."""
         for leftover in self.path.glob(".*.partial"):
             leftover.unlink()
-        write_file(self.path / "config.yaml", OmegaConf.to_yaml(config))
-        write_csv(self.path / "split.csv", ["image", "split"], data.splits)
+        self.write_config(config)
+        write_csv(self.path / "split.csv", ["image", "split", SET_COLUMN], data.splits)
+        record = {"format_version": RUN_VERSION, "data": _digest(data), "models": models}
         write_file(self.path / "run.json", json.dumps(record, indent=2))
+
+    def _other(self, what: str) -> LesionsegError:
+        return LesionsegError(
+            f"{self.path} was started with other {what}. Repeat its command with --resume added, "
+            "or choose another --out."
+        )
 
     @contextmanager
     def logging(self) -> Iterator[None]:
@@ -97,3 +122,11 @@ class RunFolder:
         finally:
             logger.removeHandler(handler)
             handler.close()
+
+
+def _digest(data: TrainingData) -> str:
+    digest = hashlib.sha256()
+    for case in data.train + data.val:
+        digest.update(f"{case.case.split}{sorted(case.fingerprints)}".encode())
+        digest.update(case.coverage.tobytes())
+    return digest.hexdigest()

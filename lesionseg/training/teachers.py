@@ -1,6 +1,5 @@
 """Having trained models label the training photos, once, before the first step."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,7 +31,4 @@ def _probability(case: CachedCase, teacher: Segmenter) -> Array:
     def predict() -> dict[str, Array]:
         return {"taught": cv2.convertScaleAbs(teacher.segment(case.image).probability, alpha=255)}
 
-    stamp = hashlib.sha256(case.image.tobytes()).hexdigest()
-    return remembered((case.case.image.absolute(), teacher.hash, len(case.image)), stamp, predict)[
-        "taught"
-    ]
+    return remembered(case.case, (teacher.hash, case.image.shape), predict)["taught"]

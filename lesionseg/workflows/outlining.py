@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from lesionseg.errors import LesionsegError
-from lesionseg.files import file_hash, relative_path
+from lesionseg.files import relative_path
 from lesionseg.inference.model_file import BUILTIN
 from lesionseg.inference.result import Result
-from lesionseg.inference.segmenter import Segmenter
+from lesionseg.inference.segmenter import Segmenter, hash_of
 from lesionseg.prompt import Prompt
 from lesionseg.region import Region
 from lesionseg.results.draft import Draft, Found
@@ -17,19 +17,20 @@ SAME_LESION = 0.2
 """Two outlines that share this much of the smaller one are of one lesion."""
 
 
-def remembered_model(folder: ResultsFolder) -> str | Path:
-    """The model that the folder was last told to use."""
+def remembered_model(folder: ResultsFolder) -> list[str] | list[Path]:
+    """The model, or the members of the ensemble, that the folder was last told to use."""
     settings = folder.read_settings()
-    if settings.get("model", BUILTIN) == BUILTIN:
-        return BUILTIN
-    path = folder.path / settings["model"]
-    if not path.is_file() or file_hash(path) != settings["model_hash"]:
-        raise LesionsegError(f"The model is no longer at {path}. Say where it is with --model.")
-    return path
+    if (model := settings.get("model", BUILTIN)) == BUILTIN:
+        return [BUILTIN]
+    paths = [folder.path / path for path in ([model] if isinstance(model, str) else model)]
+    if not all(map(Path.is_file, paths)) or hash_of(paths) != settings["model_hash"]:
+        raise LesionsegError(f"The model is no longer at {paths[0]}. Say where it is with --model.")
+    return paths
 
 
 def remember_model(folder: ResultsFolder, segmenter: Segmenter) -> None:
-    model = BUILTIN if segmenter.is_builtin else relative_path(segmenter.path, folder.path)
+    paths = [relative_path(path, folder.path) for path in segmenter.paths]
+    model = BUILTIN if segmenter.is_builtin else paths if len(paths) > 1 else paths[0]
     folder.update_settings(model=model, model_hash=segmenter.hash)
 
 

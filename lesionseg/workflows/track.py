@@ -67,7 +67,7 @@ def track(folder: ResultsFolder, metadata: Path | None) -> tuple[list[Series], l
 
 def follow(folder: ResultsFolder, names: Iterable[str]) -> None:
     """Bring the lesions of these cases up to date, after their outlines have changed."""
-    if not folder.record.query("SELECT 1 FROM series LIMIT 1"):
+    if not folder.record.tracks_lesions():
         return
     with folder.turn("tracking"):
         found = {s.lesion: s for name in names if (s := series_of(folder.record, name))}

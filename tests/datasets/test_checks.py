@@ -41,13 +41,13 @@ def test_the_cache_decodes_once_and_notices_a_change(tmp_path, monkeypatch):
     reads = []
     monkeypatch.setattr(cache, "read_case", lambda case: reads.append(case) or read_case(case))
     case = case_of(tmp_path, MASK)
-    (first,), _ = cache.load_reduced([case], 64)
-    (again,), _ = cache.load_reduced([case], 64)
+    (first,), _ = cache.load_cached([case], 64)
+    (again,), _ = cache.load_cached([case], 64)
     assert len(reads) == 1
     assert first.image.shape == (48, 64, 3)
     assert np.array_equal(first.image, again.image)
     save_case(case.image, case.mask, seed=5)
-    assert cache.load_reduced([case], 64)[0][0].fingerprints != first.fingerprints
+    assert cache.load_cached([case], 64)[0][0].fingerprints != first.fingerprints
 
 
 def test_a_turned_and_resized_copy_is_found_and_no_other_picture(tmp_path):
@@ -57,5 +57,19 @@ def test_a_turned_and_resized_copy_is_found_and_no_other_picture(tmp_path):
         case_of(tmp_path, np.zeros(image.shape[:2], bool), image=image, name=str(i))
         for i, image in enumerate(pictures)
     ]
-    reduced, _ = cache.load_reduced(cases, 320)
+    reduced, _ = cache.load_cached(cases, 320)
     assert list(find_copies(reduced[:5], reduced[5:])) == [(4, 1)]
+
+
+def test_the_cache_follows_a_renamed_folder_and_forgets_deleted_photos(tmp_path, monkeypatch):
+    monkeypatch.setenv("LESIONSEG_CACHE", str(tmp_path / "cache"))
+    case_of(tmp_path / "a", MASK)
+    for name in "ab":
+        folder = next(tmp_path.glob("[ab]")).rename(tmp_path / name)
+        cache.load_cached([Case("a", folder / "a.jpg", folder / "a.png")], 64)
+        assert len(list((tmp_path / "cache").glob("*.npz"))) == 1
+    cache.forget_vanished()
+    assert any((tmp_path / "cache").iterdir())
+    (folder / "a.jpg").unlink()
+    cache.forget_vanished()
+    assert not any((tmp_path / "cache").iterdir())

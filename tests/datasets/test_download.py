@@ -2,6 +2,7 @@ import functools
 import http.server
 import shutil
 import threading
+from types import SimpleNamespace
 
 import pytest
 from helpers import save_case
@@ -50,3 +51,25 @@ def test_a_broken_download_is_never_taken_for_whole_and_is_redone(archives, tmp_
         archive.unlink()
     last.write_bytes(whole)
     assert len(open_data("isic2016", may_download=True).cases) == 2
+
+
+def test_a_download_that_is_cut_goes_on_from_there(archives, monkeypatch):
+    starts = []
+
+    def send_half(handler):
+        content = (archives.parent / handler.path[1:]).read_bytes()
+        starts.append(start := int(handler.headers["Range"][6:-1]))
+        handler.send_response(206)
+        handler.send_header("Content-Length", len(content) - start)
+        handler.end_headers()
+        handler.wfile.write(content[start:] if start else content[: len(content) // 2])
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", send_half)
+    assert len(open_data("isic2016", may_download=True).cases) == 2
+    assert [start > 0 for start in starts] == [False, True] * 4
+
+
+def test_a_disk_without_room_is_refused_first(archives, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**8))
+    with pytest.raises(LesionsegError, match=r"0\.1 GB are free"):
+        open_data("isic2016", may_download=True)

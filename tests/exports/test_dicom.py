@@ -11,7 +11,7 @@ import pytest
 from helpers import command, draw_moles, program, rows, run, save, save_dicom, save_lesion
 
 from lesionseg.datasets.drawn import draw_lesion
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.images.photos import read_photo
 
 IMAGE = draw_lesion(0, (301, 203))[0]

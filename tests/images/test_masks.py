@@ -8,7 +8,8 @@ from PIL import Image
 
 from lesionseg import LesionsegError
 from lesionseg.datasets.drawn import draw_lesion
-from lesionseg.images.masks import decode_mask, encode_mask, read_mask
+from lesionseg.images.mask_reading import read_mask
+from lesionseg.images.masks import decode_mask, encode_mask
 
 
 def painted(inside, outside, dtype=np.uint8):

@@ -1,4 +1,6 @@
+import itertools
 import json
+import pickle
 import subprocess
 import sys
 
@@ -13,7 +15,8 @@ from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.geometry import bounding_box
 from lesionseg.images.photos import from_array
 from lesionseg.inference.areas import areas_of
-from lesionseg.inference.model_file import Model, Thresholds
+from lesionseg.inference.model_file import Thresholds
+from lesionseg.inference.models import Model
 from lesionseg.inference.status import judge
 from lesionseg.prompt import Click, Prompt
 
@@ -170,3 +173,27 @@ def test_a_photo_of_any_shape_gets_a_result(segmenter, size):
     for result in (segmenter.segment(image), segmenter.segment(image, clicks=[(0, 0)])):
         assert result.mask.shape == result.probability.shape == size
         assert (result.measurements is None) == (result.status == "no_lesion")
+
+
+def test_segment_all_streams_any_kind_of_photo_in_order(segmenter, tmp_path):
+    path = save(tmp_path / "a.png", IMAGE)
+    with path.open("rb") as file:
+        photos = itertools.chain(
+            [path.read_bytes(), b"no", file, IMAGE[:200]], itertools.repeat(path)
+        )
+        results = list(itertools.islice(segmenter.segment_all(photos, return_errors=True), 6))
+    assert isinstance(results.pop(1), LesionsegError)
+    assert results.pop(2).mask.shape == (200, 640)
+    assert all(dice(result.mask, segmenter.segment(path).mask) > 0.999 for result in results)
+    with pytest.raises(LesionsegError, match="is not a JPEG"):
+        list(segmenter.segment_all([b"no"]))
+
+
+def test_a_segmenter_can_be_pickled(segmenter):
+    assert len(pickled := pickle.dumps(segmenter)) < 1000
+    assert np.array_equal(pickle.loads(pickled).segment(IMAGE).mask, segmenter.segment(IMAGE).mask)
+
+
+def test_importing_leaves_pillows_limit_alone():
+    script = "import PIL.Image as I; I.MAX_IMAGE_PIXELS = 7; from lesionseg import Segmenter"
+    subprocess.run([sys.executable, "-c", f"{script}; assert I.MAX_IMAGE_PIXELS == 7"], check=True)

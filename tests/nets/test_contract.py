@@ -15,6 +15,7 @@ from lesionseg.training.export.novelty import Novelty
 from lesionseg.training.fit.loss import SegmentationLoss
 
 MODELS = sorted(f"model={p.name[:-5]}" for p in (files("lesionseg.conf") / "model").iterdir())
+MODELS.remove("model=custom")  # It has a test of its own, since it needs a module.
 VARIANTS = [
     *(f"model.{block}=false" for block in ("meemlp", "dmmlp", "dsff", "burger", "detail")),
     "model=unet model.architecture=fpn model.encoder=resnet18",
@@ -39,7 +40,7 @@ def test_the_contract(overrides, tmp_path):
         assert weight.grad.isfinite().all(), name
 
     save_network(network, settings, tmp_path / "weights")
-    loaded, _ = load_network(tmp_path / "weights")
+    loaded = load_network(tmp_path / "weights")
     with torch.no_grad():
         logits = loaded(images, hints).logits
         assert torch.equal(loaded(images, hints).logits, logits)

@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.results.folder import ResultsFolder
 
 PLACES = [f"{folder}{name}.jpg" for folder in ("", "jan/") for name in "abc"]

@@ -11,7 +11,7 @@ from PIL import Image
 
 from lesionseg.exports import summaries
 from lesionseg.geometry import bounding_box
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.results.folder import ResultsFolder
 
 

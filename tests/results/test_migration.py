@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import editing, rows, run, table
 
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 
 KEPT = ["status", "confidence", "mask", "review", "reviewed_at", "model", "area_px", "area_mm2"]
 KILLED = """

@@ -1,18 +1,22 @@
+import pickle
 from importlib.resources import files
+from multiprocessing.reduction import ForkingPickler
 
 import pytest
 import torch
 from helpers import run
 from hydra.utils import instantiate
 
+from lesionseg import LesionsegError
 from lesionseg.datasets.cache import CachedCase
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.geometry import to_grey
-from lesionseg.training.config import compose_config, sweep
+from lesionseg.training.config import compose_config
+from lesionseg.training.fit import machine
 from lesionseg.training.fit.depthwise import speed_up_depthwise
 from lesionseg.training.fit.samples import AugmentedSamples, EpochSampler
 
-GROUPS = ("data", "loss", "augmentation", "optimiser", "trainer", "experiment")
+GROUPS = ("data", "loss", "augmentation", "optimiser", "trainer", "logger", "experiment")
 CHOICES = [f"{g}={p.name[:-5]}" for g in GROUPS for p in (files("lesionseg.conf") / g).iterdir()]
 
 
@@ -60,11 +64,61 @@ def test_a_mistyped_override_is_explained(drawn, capsys):
     assert "max_epoch" in capsys.readouterr().err
 
 
-def test_a_sweep_is_every_combination():
-    assert sweep(["seed=0,1", "model.kernels=[3,5]"]) == [
-        ["seed=0", "model.kernels=[3,5]"],
-        ["seed=1", "model.kernels=[3,5]"],
-    ]
+@pytest.mark.parametrize(
+    ("override", "words"),
+    [
+        ("lr=0.01", "Did you mean optimiser.algorithm.lr"),
+        ("+lr=0.01", "Did you mean optimiser.algorithm.lr"),
+        ("+model.depth=3", "no setting 'model.depth'"),
+        ("+trainer.max_epoch=3", "Did you mean trainer.max_epochs"),
+        ("+optimiser.algorithm.momentum=0.9", "momentum"),
+        ("model.burger=maybe", "model.burger is 'maybe'"),
+        ("model.size=100", "multiple of 32"),
+        ("data.val_share=20", "data.val_share is 20"),
+        ("data.weights=[1,2]", "needs 1 number"),
+        ("augmentation.wide_share=0.9", "add up to 1"),
+        ("trainer.precision=fp16", "16-mixed"),
+        ("seed=-1", "seed is -1"),
+        ("trainer.strategy=fastest", "fastest"),
+        ("+trainer.accumulate_grad_batches=x", "accumulate_grad_batches"),
+        ("model=custom", "_target_"),
+        ("hydra/launcher=joblib", "--multirun"),
+    ],
+)
+def test_a_bad_override_is_refused_before_any_work(override, words, drawn, tmp_path, capsys):
+    assert run("train", drawn, "--out", tmp_path, override) == 2
+    assert words in capsys.readouterr().err
+    assert not (tmp_path / "run.json").exists()
+
+
+def test_words_for_false_switch_a_block_off():
+    assert compose_config(["model.burger=off"]).model.burger is False
+
+
+def test_a_gpu_that_cannot_compute_is_passed_over_or_refused(monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("no kernel image")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch, "ones", fail)
+    assert machine.usable_accelerator("auto") == "cpu"
+    with pytest.raises(LesionsegError, match="no kernel image"):
+        machine.usable_accelerator("gpu")
+
+
+def test_only_the_first_node_writes(monkeypatch):
+    assert machine.is_first_process()
+    monkeypatch.setenv("NODE_RANK", "1")
+    assert not machine.is_first_process()
+
+
+def test_spawned_workers_share_the_pictures_and_give_the_same_samples():
+    samples = samples_of(compose_config([]))
+    first = samples[0, 5]
+    copy = pickle.loads(ForkingPickler.dumps(samples))
+    assert copy.cases.pixels.is_shared()
+    assert all(map(torch.equal, copy[0, 5], first))
 
 
 def test_a_set_comes_up_in_proportion_to_its_weight():

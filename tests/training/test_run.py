@@ -9,16 +9,17 @@ from helpers import QUICK, command, dice, kill_when, rows, run, save
 from lesionseg import Segmenter
 from lesionseg.datasets.drawn import write_drawn_set
 from lesionseg.datasets.layouts import open_data, open_unlabelled
-from lesionseg.images.masks import read_mask
+from lesionseg.files import write_csv
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.inference.model_file import Thresholds
 from lesionseg.training.config import compose_config
-from lesionseg.training.data import gather
+from lesionseg.training.data import Sources, gather
 
 
 def test_a_run_writes_its_folder_and_learns(trained, drawn, tmp_path):
     assert {path.name for path in trained.iterdir()} == {
         *("model.onnx", "weights.safetensors", "checkpoint.ckpt", "config.yaml", "run.json"),
-        *("split.csv", "train.log", "history.csv", "curves.png", "samples.png"),
+        *("split.csv", "train.log", "history.csv", "curves.png", "samples.png", "logs"),
     }
     assert Segmenter(trained).info.thresholds.review_novelty == Thresholds.review_novelty
     assert b"drawn_0" not in (trained / "model.onnx").read_bytes()
@@ -31,6 +32,9 @@ def test_a_finished_run_is_never_overwritten(trained, drawn, capsys):
     assert run("train", drawn, "--out", trained, *QUICK) == 2
     assert "finished run" in capsys.readouterr().err
     assert run("train", drawn, "--out", trained, "--resume") == 0
+    assert run("train", drawn, "--out", trained, "--resume", *QUICK, "seed=1") == 2
+    assert run("train", drawn / "train", "--out", trained, "--resume") == 2
+    assert "other data" in capsys.readouterr().err
     assert (trained / "model.onnx").stat().st_mtime_ns == before
 
 
@@ -73,7 +77,9 @@ def test_teachers_label_photos_that_have_no_mask(tmp_path, segmenter, capsys):
     write_drawn_set(tmp_path, {"data": 4, "more": 3})
     data, photos = open_data(tmp_path / "data"), tmp_path / "more" / "images"
     config = compose_config(["data.weights=[1,3]"])
-    gathered = gather([data], config, None, [open_unlabelled(photos)], [], [segmenter])
+    gathered = gather(
+        Sources([data], unlabelled=[open_unlabelled(photos)], teachers=[segmenter]), config
+    )
     assert gathered.weights == pytest.approx([1 / 3] * 3 + [1] * 3)
     for case in gathered.train[3:]:
         truth = read_mask(tmp_path / "more" / "masks" / f"{case.case.id}_segmentation.png")
@@ -144,7 +150,13 @@ def test_each_picture_is_trained_on_once_and_never_when_held_out(tmp_path):
         shutil.copy(
             first / "val" / kind / f"drawn_003{ending}", first / "train" / kind / f"x{ending}"
         )
-    data = gather([open_data(first), open_data(second)], compose_config([]), None)
+    data = gather(Sources([open_data(first), open_data(second)]), compose_config([]))
     assert [case.case.image.stem[-1] for case in data.train] == list("01256")
     assert all(case.case.mask.is_relative_to(first) for case in data.train[:3])
-    assert {"image": "train/x", "split": "unused"} in data.splits
+    assert {"image": "train/x", "split": "unused", "trained_as": "1 first"} in data.splits
+    write_csv(tmp_path / "split.csv", list(data.splits[0]), data.splits)
+    sets = [open_data(first), open_data(second)]
+    again = gather(Sources(sets, tmp_path / "split.csv"), compose_config([]))
+    assert [c.case.image for c in again.train + again.val] == [
+        c.case.image for c in data.train + data.val
+    ]

@@ -10,7 +10,7 @@ import pytest
 from helpers import dice, kill_when, rows, run, save_lesion
 from PIL import Image
 
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 
 
 def stamps(out):

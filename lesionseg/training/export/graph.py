@@ -15,6 +15,7 @@ from lesionseg.inference.model_file import METADATA_KEY, ModelInfo
 from lesionseg.nets.network import Network
 from lesionseg.prompt import HINT_PLANES
 from lesionseg.training.export.novelty import Novelty
+from lesionseg.training.fit.trainer import building
 
 
 class Predictor(nn.Module):
@@ -35,7 +36,7 @@ def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
         torch.zeros(1, 3, side, side, dtype=torch.uint8),
         torch.zeros(1, HINT_PLANES, side, side),
     )
-    with quietly():
+    with quietly(), building("model, in the export to ONNX,"):
         program = torch.onnx.export(
             Predictor(network, novelty).eval(),
             example,

@@ -13,6 +13,7 @@ import torch
 
 from lesionseg.datasets.cache import CachedCase
 from lesionseg.datasets.checks import read_case
+from lesionseg.datasets.signatures import from_text, to_text
 from lesionseg.errors import LesionsegError
 from lesionseg.evaluation.metrics import count_pixels
 from lesionseg.evaluation.simulated import simulated_prompt
@@ -55,7 +56,7 @@ def export_model(
     write_curves(training.history, out)
     save_network(training.network, model_settings(config), out / WEIGHTS_FILE)
     # Exported from the file, so that the two files of a model hold the very same weights.
-    network, _ = load_network(out / WEIGHTS_FILE)
+    network = load_network(out / WEIGHTS_FILE, model_settings(config))
 
     lesions = [case for case in data.val if case.coverage.any()]
     enough = len(lesions) >= FEWEST_CASES
@@ -64,6 +65,9 @@ def export_model(
     seen.update(*(model.info.seen for model in (start, *teachers) if model))
     thresholds = start.info.thresholds if start else Thresholds()
     info = ModelInfo(config.model.name, network.size, data.names, sorted(seen), thresholds)
+    signatures = [case.signature for case in data.train + data.val]
+    signatures += [s for m in (start, *teachers) if m for s in from_text(m.info.signatures)]
+    info = replace(info, signatures=to_text(signatures))
 
     model = _validate(to_onnx(network, novelty), info, data.val, FULL_SIZE)
     if lesions and max(trial.peak for trial in model.trials) < 0:

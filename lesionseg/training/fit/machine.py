@@ -1,16 +1,57 @@
 """Choosing what is fastest on this machine."""
 
 import ctypes
+import logging
+import os
 import platform
 
 import cv2
 import torch
 
+from lesionseg.errors import LesionsegError
 from lesionseg.parallel import usable_cores
+
+log = logging.getLogger(__name__)
+
+
+def usable_accelerator(asked: str) -> str:
+    """A card may be counted and yet be too old, too new or too full to compute on."""
+    if asked not in ("auto", "gpu", "cuda"):
+        return asked
+    if asked != "cuda" and torch.backends.mps.is_available():
+        return "mps"
+    fault = "PyTorch finds none. On Windows, PyPI's torch has no CUDA: get it from pytorch.org"
+    if torch.cuda.device_count():
+        try:
+            torch.ones(1, device="cuda").add(1).item()
+            return "cuda"
+        except (RuntimeError, AssertionError) as error:
+            fault = str(error).partition("\n")[0]
+            log.warning("The GPU cannot be used: %s", fault)
+    if asked != "auto":
+        raise LesionsegError(
+            f"trainer.accelerator is {asked}, but there is no usable GPU ({fault})."
+        )
+    return "cpu"
+
+
+def is_first_process() -> bool:
+    """Of all devices on all nodes. Until training starts, Lightning overlooks NODE_RANK."""
+    ranks = (
+        "RANK",
+        "LOCAL_RANK",
+        "NODE_RANK",
+        "GROUP_RANK",
+        "SLURM_PROCID",
+        "OMPI_COMM_WORLD_RANK",
+    )
+    return all(os.environ.get(rank, "0") == "0" for rank in ranks)
 
 
 def fastest_precision(accelerator: str) -> str:
-    if accelerator != "cpu" and torch.cuda.is_available():
+    if accelerator == "mps":
+        return "32-true"
+    if accelerator == "cuda":
         return "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
     # Without instructions for it, bfloat16 is emulated and slower than float32.
     return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"

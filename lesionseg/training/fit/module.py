@@ -7,6 +7,7 @@ import lightning as L
 import torch
 from hydra.utils import instantiate
 from omegaconf import DictConfig
+from timm.layers import convert_sync_batchnorm
 from torch import Tensor, nn
 
 from lesionseg.errors import LesionsegError
@@ -16,13 +17,19 @@ from lesionseg.training.fit.depthwise import speed_up_depthwise
 from lesionseg.training.fit.samples import Sample
 from lesionseg.training.old_runs import upgrade_checkpoint
 
+NORMS = (nn.BatchNorm2d, nn.SyncBatchNorm)
+
 
 class Training(L.LightningModule):
     """Trains `network`."""
 
-    def __init__(self, network: Network, config: DictConfig) -> None:
+    def __init__(self, network: Network, config: DictConfig, device: str) -> None:
         super().__init__()
-        self.network = network.train().to(memory_format=torch.channels_last)
+        if config.trainer.get("sync_batchnorm"):  # Lightning's own would drop timm's activations.
+            network = convert_sync_batchnorm(network)
+        self.network = network.train()
+        if device != "mps" and config.model.name != "custom":
+            network.to(memory_format=torch.channels_last)
         self.config = config
         self.loss = instantiate(config.loss, _convert_="all")
         self.history: list[dict[str, float]] = []
@@ -34,12 +41,21 @@ class Training(L.LightningModule):
         """The weights, by whether they are the encoder's and whether they decay."""
         groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
         for name, weight in self.network.named_parameters():
-            groups.setdefault((name.startswith("encoder."), weight.dim() > 1), []).append(weight)
+            if weight.requires_grad:
+                groups.setdefault((name.startswith("encoder."), weight.dim() > 1), []).append(
+                    weight
+                )
         return groups
 
     def configure_optimizers(self) -> Any:
         settings = self.config.optimiser
-        optimiser = instantiate(settings.algorithm, _partial_=True)(
+        # Lightning cannot clip the gradients of a fused optimiser in mixed precision.
+        unfused = (
+            {"fused": False}
+            if self.trainer.gradient_clip_val and "fused" in settings.algorithm
+            else {}
+        )
+        optimiser = instantiate(settings.algorithm, _partial_=True, _convert_="all", **unfused)(
             {
                 "params": weights,
                 "lr": settings.algorithm.lr * (settings.encoder_lr_share if in_encoder else 1),
@@ -61,7 +77,7 @@ class Training(L.LightningModule):
     def on_fit_start(self) -> None:
         if self.device.type == "cpu":
             speed_up_depthwise(self.network)
-        self._norms = [m for m in self.network.modules() if isinstance(m, nn.BatchNorm2d)]
+        self._norms = [m for m in self.network.modules() if isinstance(m, NORMS)]
         self._train_mode()
 
     def _train_mode(self) -> None:
@@ -81,6 +97,7 @@ class Training(L.LightningModule):
         self._correct(batch)
         loss = self.loss(self.network(batch.images, batch.hints), batch.targets, batch.taught)
         self._losses.append(loss.detach())
+        self.log("loss", loss)
         return loss
 
     @torch.no_grad()
@@ -123,6 +140,7 @@ class Training(L.LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         dice = torch.cat(self._dices).mean().item()
+        self.log("val_dice", dice)
         self.history.append(
             {"epoch": self.current_epoch + 1, "loss": self._mean_loss(), "val_dice": dice}
         )

@@ -1,5 +1,6 @@
 """Turning cached cases into the network's inputs and targets."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -51,6 +52,28 @@ def _sample(photo: Labelled, prompt: Prompt) -> Sample:
     )
 
 
+class SharedCases:
+    """The pictures of many cases in one tensor, which torch hands to a worker without a copy."""
+
+    def __init__(self, cases: Sequence[CachedCase]) -> None:
+        self.cases = [case.case for case in cases]
+        self.shapes = [(*case.coverage.shape, 5) for case in cases]
+        self.starts = np.cumsum([0, *map(math.prod, self.shapes)])
+        self.pixels = torch.empty(self.starts[-1], dtype=torch.uint8).share_memory_()
+        for index, case in enumerate(cases):
+            self._planes(index)[:] = np.dstack(_labelled(case))
+
+    def __getitem__(self, index: int) -> CachedCase:
+        planes = self._planes(index)
+        image, coverage, taught = (planes[..., part].copy() for part in (slice(3), 3, 4))
+        return CachedCase(self.cases[index], image, coverage, frozenset(), taught)
+
+    def _planes(self, index: int) -> Array:
+        return self.pixels.numpy()[self.starts[index] : self.starts[index + 1]].reshape(
+            self.shapes[index]
+        )
+
+
 class PlainSamples(Dataset[Sample]):
     """The cases as prediction first sees them."""
 
@@ -71,13 +94,20 @@ class AugmentedSamples(Dataset[Sample]):
     def __init__(
         self, cases: Sequence[CachedCase], weights: Sequence[float], side: int, settings: DictConfig
     ) -> None:
-        self.cases, self.side = cases, side
+        self.cases: Sequence[CachedCase] | SharedCases = cases
+        self.side = side
         self.ends = np.cumsum(weights) / sum(weights)
         self.views = np.cumsum([settings[f"{view}_share"] for view in VIEWS])
         self.prompts = np.cumsum([settings.box_share, settings.click_share])
         self.box_error = settings.box_error
         self.geometry = A.Compose(instantiate(settings.geometry, _convert_="all"), strict=True)
         self.appearance = A.Compose(instantiate(settings.appearance, _convert_="all"), strict=True)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker that is spawned, not forked, gets the pictures in memory that all share."""
+        if not isinstance(self.cases, SharedCases):
+            self.cases = SharedCases(self.cases)
+        return vars(self)
 
     def __getitem__(self, key: tuple[int, int]) -> Sample:
         index, seed = key

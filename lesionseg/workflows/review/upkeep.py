@@ -10,7 +10,8 @@ from lesionseg.exports.summaries import Summaries
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.results.folder import ResultsFolder
 from lesionseg.states import Product
-from lesionseg.workflows.predict import Job, Options, folder_products
+from lesionseg.workflows.job import Job, Options
+from lesionseg.workflows.predict import folder_products
 from lesionseg.workflows.review.watching import Watcher
 from lesionseg.workflows.track import follow
 

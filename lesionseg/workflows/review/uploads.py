@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-import tempfile
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 from lesionseg.errors import LesionsegError
 from lesionseg.files import write_file
-from lesionseg.images.finding import is_dicom
+from lesionseg.images.finding import InMemory, is_dicom
 from lesionseg.images.photos import FULL_SIZE, encode_png, read_photo
 from lesionseg.images.tags import read_tags
 from lesionseg.inference.segmenter import Segmenter
@@ -16,7 +15,8 @@ from lesionseg.results.entry import Entry
 from lesionseg.results.folder import UPLOADS, ResultsFolder
 from lesionseg.results.identifying import Input
 from lesionseg.results.saving import note
-from lesionseg.workflows.predict import Job, Options, folder_products
+from lesionseg.workflows.job import Job, Options
+from lesionseg.workflows.predict import folder_products
 
 MAX_UPLOAD_MB = 200
 MAX_NAME = 1000
@@ -39,17 +39,11 @@ def add_photo(
         for e in folder.record.at(folder.refer_to(path))
     ]:
         return known[0], f"{image} is already in the list, as {known[0].image}."
-    with tempfile.TemporaryDirectory() as scratch:
-        received = Path(scratch, "upload")
-        received.write_bytes(content)
-        try:
-            photo, suffix = read_photo(received, FULL_SIZE), ".dcm"
-        except LesionsegError as error:
-            raise LesionsegError(image + str(error).removeprefix(received.name)) from error
-        taken, camera = read_tags(received)
-        if not is_dicom(received):
-            # Only the pixels are kept: a results folder is passed on, and must hold no EXIF or GPS.
-            content, suffix = encode_png(photo.image), ".png"
+    received = InMemory(content, image)
+    photo, suffix, (taken, camera) = read_photo(received, FULL_SIZE), ".dcm", read_tags(received)
+    if not is_dicom(received):
+        # Only the pixels are kept: a results folder is passed on, and must hold no EXIF or GPS.
+        content, suffix = encode_png(photo.image), ".png"
     write_file(path := folder.path / UPLOADS / f"{stem}{suffix}", content)
     # The folder's scale is not passed on, since this photo may be from another camera.
     (outcome,) = Job(folder, segmenter, Options(folder_products(folder))).run([Input(path, image)])

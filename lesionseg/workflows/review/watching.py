@@ -8,7 +8,7 @@ from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.identifying import Input
 from lesionseg.results.refreshing import stamp_of
 from lesionseg.workflows.inputs import find_inputs
-from lesionseg.workflows.predict import Job, Outcome
+from lesionseg.workflows.job import Job, Outcome
 
 
 class Watcher:

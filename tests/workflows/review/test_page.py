@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from rulers import lay, reticle
 
 from lesionseg.geometry import bounding_box
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 
 
 def settle(page):

@@ -11,13 +11,14 @@ import zipfile
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+import numpy as np
 import openpyxl
 import pytest
-from helpers import command, rows, run, save_lesion, table
+from helpers import command, rows, run, save, save_lesion, table
 from PIL import Image
 
 from lesionseg.datasets.layouts import open_data
-from lesionseg.images.masks import read_mask
+from lesionseg.images.mask_reading import read_mask
 from lesionseg.results.folder import ResultsFolder
 from lesionseg.workflows.review.editor import Editor
 from lesionseg.workflows.review.routes import file_routes
@@ -231,3 +232,14 @@ def test_a_console_that_lacks_a_letter_still_gets_the_message(tmp_path):
     )
     assert b"See " in done.stdout
     assert b"ukasz.jpg is not a" in done.stderr
+
+
+def test_photos_that_have_masks_start_from_them(serve, tmp_path):
+    save_lesion(tmp_path / "images" / "a.jpg")
+    drawn = np.pad(np.ones((40, 60), bool), ((10, 190), (20, 240)))
+    save(tmp_path / "masks" / "a_mask.png", drawn)
+    (case,) = listed(serve(tmp_path)[1]).values()
+    assert "made elsewhere" in case["reason"]
+    assert np.array_equal(
+        read_mask(tmp_path / "results" / "masks" / "images" / "a_segmentation.png"), drawn
+    )

@@ -1,4 +1,4 @@
-"""Fonts for the PDF. They are embedded, so that a name in any script looks alike everywhere."""
+"""Fonts for PDF files. They are embedded, so that a name in any script looks alike everywhere."""
 
 import functools
 import unicodedata
@@ -16,7 +16,7 @@ rl_config.useA85 = False  # Recoding each JPEG as ASCII would take longer than a
 
 @functools.cache
 def font(name: str) -> TTFont:
-    pdfmetrics.registerFont(loaded := TTFont(name, str(Path(__file__).with_name("fonts") / name)))
+    pdfmetrics.registerFont(loaded := TTFont(name, str(Path(__file__).with_name(name))))
     return loaded
 
 

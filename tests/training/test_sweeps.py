@@ -1,0 +1,98 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import rows, run
+from omegaconf import OmegaConf
+
+from lesionseg import LesionsegError, Segmenter
+from lesionseg.datasets.drawn import write_drawn_set
+from lesionseg.nets.store import load_network
+
+TINY = ["model=perceptron", "model.size=64", "augmentation=flips", "trainer.max_epochs=1"]
+MINE = """
+from torch import nn
+
+class Net(nn.Sequential):
+    def __init__(self, width):
+        super().__init__(nn.Conv2d(3, width, 3, 2, 1), nn.ReLU(), nn.Conv2d(width, 1, 1))
+"""
+
+
+@pytest.fixture
+def data(tmp_path):
+    write_drawn_set(tmp_path / "data", {"": 12})
+    return tmp_path / "data"
+
+
+def seeds(out):
+    return [OmegaConf.load(path).seed for path in sorted(out.glob("*/config.yaml"))]
+
+
+def test_a_users_network_goes_through_folds_that_keep_patients_together(
+    data, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "mine.py").write_text(MINE)
+    patients = {f"drawn_{n:03}": n // 3 for n in range(12)}
+    (tmp_path / "p.csv").write_text(
+        "image,subject_id\n" + "".join(f"{i},{p}\n" for i, p in patients.items())
+    )
+    words = ["model=custom", "model.module._target_=mine.Net", "+model.module.width=4", *TINY[1:]]
+    assert run("train", data, "--out", "[runs]", "--folds", 2, "--metadata", "p.csv", *words) == 0
+    folds = [rows(tmp_path / "[runs]" / fold / "split.csv") for fold in "01"]
+    held_out = [{patients[row["image"]] for row in fold if row["split"] == "val"} for fold in folds]
+    assert (held_out[0] | held_out[1], held_out[0] & held_out[1]) == ({0, 1, 2, 3}, set())
+    assert json.loads((tmp_path / "[runs]" / "out-of-fold" / "metrics.json").read_text())["n"] == 12
+
+    (tmp_path / "mine.py").unlink()
+    subprocess.run(
+        [sys.executable, "-m", "lesionseg", "predict", data / "images", "--model", "[runs]"],
+        check=True,
+    )
+    assert len(Segmenter("[runs]").paths) == 2
+    with pytest.raises(LesionsegError, match="never names its code"):
+        load_network(tmp_path / "[runs]" / "0" / "weights.safetensors")
+
+
+def test_a_resumed_sweep_runs_what_is_new(data, out):
+    assert run("train", data, "--out", out, "-m", "seed=0", *TINY) == 0
+    first = (out / "0" / "model.onnx").stat().st_mtime_ns
+    assert run("train", data, "--out", out, "-m", "seed=5,0", *TINY) == 2
+    assert run("train", data, "--out", out, "-m", "seed=5,0", "--resume", *TINY) == 0
+    assert (seeds(out), (out / "0" / "model.onnx").stat().st_mtime_ns) == ([0, 5], first)
+    assert run("evaluate", data, "--model", out, "--each", "--keep-seen", "--out", out / "e") == 0
+    assert len(list(out.glob("e/*/metrics.json"))) == 2
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "hydra/launcher=joblib hydra.launcher.n_jobs=2 seed=0,1",
+        "hydra/launcher=submitit_local seed=0,1",
+        "hydra/sweeper=optuna hydra.sweeper.n_trials=2 hydra.sweeper.direction=maximize "
+        "optimiser.algorithm.lr=interval(0.001,0.01)",
+    ],
+)
+def test_hydras_launchers_and_sweepers_run_a_sweep(words, data, out):
+    assert run("train", data, "--out", out, "-m", *words.split(), *TINY) == 0
+    assert len(Segmenter(out).paths) == 2
+
+
+def test_loggers_callbacks_and_clipping_work_from_the_config(data, out):
+    stop = "+callbacks.stop={_target_:lightning.pytorch.callbacks.EarlyStopping,"
+    stop += "monitor:val_dice,mode:max,min_delta:1,patience:1}"
+    options = [
+        stop,
+        "trainer.max_epochs=9",
+        "+trainer.gradient_clip_val=1",
+        "trainer.precision=bf16-mixed",
+    ]
+    assert run("train", data, "--out", out, *TINY, *options) == 0
+    logged = [float(row["val_dice"]) for row in rows(out / "logs" / "version_0" / "metrics.csv")]
+    assert logged == pytest.approx(
+        [float(row["val_dice"]) for row in rows(out / "history.csv")], abs=1e-5
+    )
+    assert len(logged) == 2
