@@ -40,16 +40,16 @@ ABLATION = {
     "seed": ("RMMLP, another seed", "seed=1"),
     "meemlp": ("Without MEEMLP and its edge loss", "model.meemlp=false"),
     "dmmlp": ("Without DMMLP", "model.dmmlp=false"),
-    "mixer": ("MLP-Mixer in place of DMMLP", "model=mixer"),
+    "mixer": ("MLP-Mixer in place of DMMLP", "+model.static_mixer=true"),
     "decoder": ("Without DSFF and Burger", "model.dsff=false model.burger=false"),
     "edge": ("Without the edge loss", "loss.edge=0"),
     "plain": (
         "Without any of the four",
         "model.meemlp=false model.dmmlp=false model.dsff=false model.burger=false",
     ),
-    "vgg16": ("RMMLP on VGG-16", "model=vgg16 optimiser.encoder_lr_share=0.03"),
-    "mobilenet": ("RMMLP on MobileNetV3", "model=mobilenet"),
-    "efficientnet": ("RMMLP on EfficientNet-B0", "model=efficientnet"),
+    "vgg16": ("RMMLP on VGG-16", "model=vgg16 model.detail=false optimiser.encoder_lr_share=0.03"),
+    "mobilenet": ("RMMLP on MobileNetV3", "model=mobilenet model.detail=false"),
+    "efficientnet": ("RMMLP on EfficientNet-B0", "model=efficientnet model.detail=false"),
     "vit": ("DINOv2-S, light decoder", "model=vit"),
     "unet": ("U-Net, ResNet-34", "model=unet"),
     "perceptron": ("Per-pixel perceptron", "model=perceptron"),
@@ -121,7 +121,7 @@ def difference(paired):
 
 def benchmark_runs(work, schedule):
     return [
-        Run(work / train / model, train, test, f"model={model}", schedule)
+        Run(work / train / model, train, test, "model=unet" * (model == "unet"), schedule)
         for train, test, *_ in BENCHMARKS.values()
         for model in ("unet", "rmmlp")
     ]

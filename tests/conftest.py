@@ -9,6 +9,8 @@ from hypothesis import settings
 from lesionseg import Segmenter
 from lesionseg.datasets.drawn import write_drawn_set
 
+STORED = Path(__file__).with_name("stored")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -65,8 +67,16 @@ def out(tmp_path):
 @pytest.fixture
 def version_1(tmp_path):
     """What release 0.1.0 wrote from drawn data: results with reviews, runs and an evaluation."""
-    shutil.unpack_archive(Path(__file__).with_name("stored") / "version_1.zip", tmp_path / "old")
+    shutil.unpack_archive(STORED / "version_1.zip", tmp_path / "old")
     return tmp_path / "old"
+
+
+@pytest.fixture(scope="session")
+def other_model(tmp_path_factory):
+    """A small stored run, so that the tests of the plain install need no torch."""
+    folder = tmp_path_factory.mktemp("other")
+    shutil.unpack_archive(STORED / "version_1.zip", folder)
+    return folder / "run"
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@
 # The shortest way to a good outline of dermoscopy. It learns neither the box nor bare skin.
 defaults:
   - override /augmentation: mild
+  - override /model: paper
 
-optimiser:
-  algorithm:
-    lr: 3.0e-3
+model:
+  size: 160
 trainer:
   max_epochs: 20

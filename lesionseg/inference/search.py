@@ -95,7 +95,11 @@ def search(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
     kept = [main]
     for other in others:
         wanted = other.is_clear and other.size > SECOND_LESION * main.size
-        if wanted and not any((o.seen_in(other.look) & other.area).any() for o in kept):
+        if (
+            wanted
+            and len(kept) < MOST_LESIONS
+            and not any((o.seen_in(other.look) & other.area).any() for o in kept)
+        ):
             kept.append(other)
     return sorted(kept, key=lambda outline: -outline.size), whole
 

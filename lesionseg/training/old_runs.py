@@ -17,7 +17,15 @@ ADDED = {
     "logger": {},
     "callbacks": {},
     "augmentation": dict.fromkeys(
-        ("click_share", "correction_share", "wide_share", "pair_share", "plain_share"), 0
+        (
+            "click_share",
+            "correction_share",
+            "wide_share",
+            "pair_share",
+            "plain_share",
+            "prompt_drift",
+        ),
+        0,
     ),
 }
 

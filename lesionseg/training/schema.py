@@ -51,6 +51,7 @@ class Augmentation(_Group):
     box_error: Annotated[float, Field(ge=0, lt=0.5)]
     click_share: Share
     correction_share: Share
+    prompt_drift: Share
     bare_share: Share
     close_up_share: Share
     wide_share: Share

@@ -20,8 +20,8 @@ def add_comment(path, text=b"tagged"):
     path.write_bytes(content[:2] + b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text + content[2:])
 
 
-def test_an_option_left_out_changes_nothing_and_one_given_says_so(photos, out, trained, capsys):
-    run("predict", photos, "--out", out, "--mm-per-pixel", 0.02, "--model", trained)
+def test_an_option_left_out_changes_nothing_and_one_given_says_so(photos, out, other_model, capsys):
+    run("predict", photos, "--out", out, "--mm-per-pixel", 0.02, "--model", other_model)
     run("predict", photos / "a.jpg", "--out", out, "--box", "20,20,90,80")
     assert "outlines of 1 photo." in capsys.readouterr().out
     before = table(out)
@@ -109,13 +109,13 @@ def test_a_photo_that_is_gone_is_marked_and_keeps_its_figures(photos, out, tmp_p
     assert table(out) == before
 
 
-def test_a_mask_edited_elsewhere_is_a_correction(photos, out, trained, capsys):
+def test_a_mask_edited_elsewhere_is_a_correction(photos, out, other_model, capsys):
     run("predict", photos, "--out", out)
     path = out / "masks" / "a_segmentation.png"
     first, painted = read_mask(path), np.zeros((240, 320, 3), np.uint8)
     painted[50:150, 100:200] = (255, 0, 0)
     save(path, painted)
-    run("predict", photos, "--out", out, "--model", trained)
+    run("predict", photos, "--out", out, "--model", other_model)
     row = table(out)["a.jpg"]
     assert (row["area_px"], row["status"], row["confidence"]) == ("10000", "review", "")
     assert np.array_equal(read_mask(out / "originals" / path.name), first)

@@ -61,10 +61,10 @@ def test_a_second_run_does_only_what_is_missing_or_changed(photos):
         assert float(row["area_mm2"]) == pytest.approx(int(row["area_px"]) / 100)
 
 
-def test_another_model_outlines_again(photos, out, trained):
+def test_another_model_outlines_again(photos, out, other_model):
     run("predict", photos, "--out", out)
     before = stamps(out)
-    run("predict", photos, "--out", out, "--model", trained)
+    run("predict", photos, "--out", out, "--model", other_model)
     assert not before.items() & stamps(out).items()
 
 

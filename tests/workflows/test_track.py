@@ -1,3 +1,4 @@
+import os
 import subprocess
 from datetime import date
 
@@ -61,6 +62,10 @@ def test_growth_is_measured_against_the_skin(tracked, out):
         "",
     )
     assert "changes/back/0.jpg" in (out / "report.html").read_text()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs pdftotext")
+def test_the_visits_are_in_a_pdf(tracked, out):
     assert b"Visits of back" in subprocess.check_output(
         [program("pdftotext"), out / "changes.pdf", "-"]
     )

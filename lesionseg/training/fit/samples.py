@@ -18,6 +18,7 @@ from lesionseg.datasets.cache import CachedCase
 from lesionseg.geometry import Array, Box, Mask, bounding_box, resize
 from lesionseg.prompt import Click, Prompt, depths
 from lesionseg.training.augment.crops import Labelled, bare_skin, close_up, side_by_side
+from lesionseg.training.augment.drift import drifted
 from lesionseg.training.augment.wide import plain_spot, wide_view
 
 VIEWS = ("bare", "close_up", "wide", "pair", "plain")
@@ -99,7 +100,7 @@ class AugmentedSamples(Dataset[Sample]):
         self.ends = np.cumsum(weights) / sum(weights)
         self.views = np.cumsum([settings[f"{view}_share"] for view in VIEWS])
         self.prompts = np.cumsum([settings.box_share, settings.click_share])
-        self.box_error = settings.box_error
+        self.box_error, self.prompt_drift = settings.box_error, settings.prompt_drift
         self.geometry = A.Compose(instantiate(settings.geometry, _convert_="all"), strict=True)
         self.appearance = A.Compose(instantiate(settings.appearance, _convert_="all"), strict=True)
 
@@ -123,6 +124,9 @@ class AugmentedSamples(Dataset[Sample]):
         kind = self.prompts.searchsorted(rng.random())
         if kind == len(self.prompts) or photo.lesion is None:
             return _sample(photo, Prompt())
+        if self.prompt_drift:
+            labels = drifted(photo, self.prompt_drift, kind == 0, rng)
+            photo = Labelled(photo.image, labels)
         _, regions, stats, _ = cv2.connectedComponentsWithStats(
             (labels[..., 0] > 127).view(np.uint8)
         )

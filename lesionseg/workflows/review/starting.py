@@ -24,6 +24,8 @@ def results_for(given: Path | None, out: Path | None) -> tuple[Path, Path | None
     """The results folder, and the folder of photos if that is what was given."""
     if given is None:
         return out or Path(DEFAULT_FOLDER), None
+    if not given.exists() and out is None:
+        return given, None
     if not given.is_dir():
         raise LesionsegError(f"{given} is not a folder.")
     if find_results(given) == given:

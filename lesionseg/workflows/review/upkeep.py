@@ -58,8 +58,8 @@ class Upkeep:
         with self._writing:
             self._due = None
             changed = [self._changed.pop() for _ in range(len(self._changed))]
-            failures = self._complete(changed, ()) + self._complete(list(names), products)
-            follow(self.folder, changed)
+            failures = self._complete(changed, ()) + self._complete(names := list(names), products)
+            follow(self.folder, changed + names)
             self.failures = self._summaries.write()
             if self.failures:
                 self._due = time.monotonic() + LOOK_S

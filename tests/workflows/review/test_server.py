@@ -68,14 +68,14 @@ def test_a_second_tab_cannot_overwrite_the_first(serve, out):
     assert read_mask(out / "masks" / "a_segmentation.png")[20, 20]
 
 
-def test_predict_never_overwrites_reviewed_work(serve, out, photos, trained):
+def test_predict_never_overwrites_reviewed_work(serve, out, photos, other_model):
     _, address = serve(out)
     for name in "ab":
         assert edit(address, name, 1, BRUSH) == 200
     reviewed = {path: path.read_bytes() for path in out.glob("masks/[ab]_*")}
     (out / "masks" / "a_segmentation.png").unlink()
     save_lesion(photos / "b.jpg", 9)
-    assert run("predict", photos, "--out", out, "--model", trained, "--mm-per-pixel", 0.1) == 0
+    assert run("predict", photos, "--out", out, "--model", other_model, "--mm-per-pixel", 0.1) == 0
     assert {path: path.read_bytes() for path in reviewed} == reviewed
     assert (out / "masks" / "b_jpg_segmentation.png").exists()
     assert rows(out / "results.csv")[0]["area_mm2"]
@@ -110,8 +110,8 @@ def test_an_upload_is_kept_without_its_metadata_or_refused(serve, out, tmp_path)
     assert (out / "masks" / "a_jpg_segmentation.png").exists()
 
 
-def test_moved_photos_and_models_are_asked_for(serve, photos, trained, tmp_path, capsys):
-    out, model = tmp_path / "out", shutil.copy(trained / "model.onnx", tmp_path)
+def test_moved_photos_and_models_are_asked_for(serve, photos, other_model, tmp_path, capsys):
+    out, model = tmp_path / "out", shutil.copy(other_model / "model.onnx", tmp_path)
     run("predict", photos, "--out", out, "--model", model, "--masks-only")
     moved = photos.rename(tmp_path / "moved")
     _, address = serve(out)
