@@ -11,7 +11,7 @@ from lesionseg.inference.views import Look, Viewer
 from lesionseg.prompt import Prompt
 from lesionseg.region import Region
 
-SMALL = 1 / 3
+SMALL = 0.2
 """An outline that spans less of its view than this gets a closer look."""
 CLOSER = 2.5
 """That look is at a square of this many times its span."""
@@ -37,6 +37,8 @@ class Outline:
     """What was added to the logits, so that even the faintest lesion has an outline to review."""
     agreement: float | None = None
     """The IoU with the outline of the look before, if there was one."""
+    from_tiles: bool = False
+    """Whether the whole view missed it. Such a find is as often a freckle as the lesion."""
 
     @cached_property
     def box(self) -> Box:
@@ -176,4 +178,7 @@ def _from_tiles(viewer: Viewer, prompt: Prompt) -> list[Outline]:
     for seed in sorted(seeds, key=lambda outline: -outline.peak):
         if not any(seed.box.overlap(other.box) for other in chosen):
             chosen.append(seed)
-    return [_refined(viewer, seed, prompt) for seed in chosen[:TILE_CANDIDATES]]
+    return [
+        replace(_refined(viewer, seed, prompt), from_tiles=True)
+        for seed in chosen[:TILE_CANDIDATES]
+    ]

@@ -46,13 +46,13 @@ def signs_of(outline: Outline, frame: Box, prompt: Prompt) -> Signs:
 
 
 def judge(
-    signs: Signs, peak: float, novelty: float, thresholds: Thresholds
+    signs: Signs, peak: float, novelty: float, thresholds: Thresholds, from_tiles: bool = False
 ) -> tuple[float, tuple[Reason, ...]]:
     """The confidence, and the doubts. `peak` is the outline's highest logit."""
     confidence = thresholds.confidence(signs)
     doubts = {
         Reason.UNFAMILIAR: novelty > thresholds.review_novelty,
         Reason.FAINT: peak < 0,
-        Reason.UNSURE: peak >= 0 and confidence <= thresholds.review_confidence,
+        Reason.UNSURE: peak >= 0 and (from_tiles or confidence <= thresholds.review_confidence),
     }
     return confidence, tuple(reason for reason, holds in doubts.items() if holds)
