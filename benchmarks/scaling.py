@@ -16,14 +16,15 @@ photos, masks = (sorted((fullsize / part).iterdir())[:8] for part in ("images", 
 # In processes of their own, since a child's peak memory counts its parent's.
 CONVERT = """
 import sys, pathlib, pillow_heif, PIL.Image
-from lesionseg.exports.dicom.source import image_object
+from lesionseg.cli.main import main
 pillow_heif.register_heif_opener()
 source, folder = map(pathlib.Path, sys.argv[1:])
 with PIL.Image.open(source) as picture:
     picture.save(folder / "one.png", compress_level=1)
     picture.save(folder / "one.heic", enc_params={"preset": "ultrafast"})
     picture.resize((320, 240)).save(folder / "small.jpg")
-image_object(source, "").save_as(folder / "one.dcm", enforce_file_format=True)
+main(["predict", str(source), "--dicom", "--out", str(folder / "export")])
+(folder / "export" / "dicom" / f"{source.stem}_image.dcm").replace(folder / "one.dcm")
 """
 FILL_CACHE = """
 import sys

@@ -17,7 +17,11 @@ images = [
     cv2.resize(unet.read(path), (768, 576), interpolation=cv2.INTER_AREA)
     for path in Path(sys.argv[2]).iterdir()
 ]
-for segment in (partial(unet.segment, unet.load(sys.argv[1])), Segmenter().segment):
+ours = Segmenter()
+for segment in (
+    partial(unet.segment, unet.load(sys.argv[1])),
+    lambda image: ours.segment(image).mask,
+):
     rounds = []
     for _ in range(4):
         started = time.perf_counter()

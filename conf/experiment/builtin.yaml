@@ -1,6 +1,5 @@
 # @package _global_
-# The last step of the built-in model, which starts from a run of the default recipe and has
-# teachers. docs/model-card.md has the commands.
+# A further training of the built-in model, for use with `--from builtin` and `--teacher`.
 augmentation:
   box_share: 0.17
   click_share: 0.17

@@ -1,6 +1,7 @@
 """Small copies of the cases, so that training decodes each photo once."""
 
 import hashlib
+import logging
 import os
 import zipfile
 from collections.abc import Callable, Sequence
@@ -18,9 +19,13 @@ from lesionseg.datasets.signatures import signature_of
 from lesionseg.errors import LesionsegError
 from lesionseg.files import file_stamp, replacing, write_file
 from lesionseg.geometry import Array, Image, fit_within, resize, to_grey
+from lesionseg.images.mask_reading import Unfilled
 from lesionseg.parallel import map_on_cores, with_progress
 
+log = logging.getLogger(__name__)
+
 CACHE_VERSION = 2
+MOST_SLIPS = 0.01
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ def load_cached(cases: Sequence[Case], side: int) -> tuple[list[CachedCase], lis
     loaded = list(with_progress(map_on_cores(load, cases), "Checking data", len(cases)))
     errors = [x for x in loaded if isinstance(x, LesionsegError)]
     check_polarity(errors, len(cases))
+    # Public sets have such slips, and users cannot be asked to mend those before they train.
+    if len(slips := [e for e in errors if isinstance(e, Unfilled)]) <= MOST_SLIPS * len(cases):
+        for slip in slips:
+            log.warning("%s Its case is left out.", slip)
+            errors.remove(slip)
     return [x for x in loaded if isinstance(x, CachedCase)], list(map(str, errors))
 
 

@@ -30,6 +30,8 @@ def read_case(case: Case, side: int = VIEW_SIDE) -> tuple[Photo, Mask]:
     try:
         mask = draw_mask(case) if case.drawing else read_mask(case.mask)
     except LesionsegError as error:
+        if not problems:
+            raise
         problems.append(str(error))
     if problems:
         raise LesionsegError(" ".join(problems))

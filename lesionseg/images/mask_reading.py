@@ -22,6 +22,13 @@ VOID_COLOUR = (224, 224, 192)
 REMEDY = "Export it with the lesion filled in one colour on black."
 
 
+class Unfilled(LesionsegError):
+    """An outline that someone forgot to fill."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is an outline with no fill. {REMEDY}")
+
+
 def read_mask(path: Source) -> Mask:
     """The lesion is whatever is over half as bright as the brightest pixel, as the file shows it.
 
@@ -44,7 +51,7 @@ def read_prediction(path: Path) -> Mask:
     else:
         mask = _lesion(colours, lossy, path.name)
     if _is_outline(mask):
-        raise LesionsegError(f"{path.name} is an outline with no fill. {REMEDY}")
+        raise Unfilled(path.name)
     return turn_upright(mask, orientation)
 
 
@@ -105,10 +112,10 @@ def _lesion(colours: Array, lossy: bool, name: str) -> Mask:
         fault = f"is a photo, or a lesion painted on one. {REMEDY}"
     elif len(classes := _flat_colours(_sample(colours), peak)) > 1:
         fault = f"has several classes (values {', '.join(map(str, classes[:5]))}). {REMEDY}"
-    if fault is None and _is_outline(mask):
-        fault = f"is an outline with no fill. {REMEDY}"
     if fault:
         raise LesionsegError(f"{name} {fault}")
+    if _is_outline(mask):
+        raise Unfilled(name)
     return mask
 
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from lesionseg.nets.network import PLANES, Network, Prediction, pool
 
 GAIN = 30
-"""Adam moves a weight by about the learning rate a step, too little for five to reach a logit."""
+"""Adam moves a weight by about the learning rate a step, too little for so few to reach a logit."""
 
 
 class Perceptron(Network):

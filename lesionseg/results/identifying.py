@@ -92,12 +92,13 @@ class Identifier:
         if (stored := stored or self._stray(sighting)) is None:
             return None
         self.claimed.add(stored.name.casefold())
-        if stored.photo.path == file.path and not stored.photo.gone:
-            image = stored.image
-        else:
-            image = self._image(sighting, stored.name)
+        if stored.photo.path != file.path or stored.photo.gone:
+            # At once, so that its old name is free for the next photo.
+            stored = note(
+                self.folder, stored, replace(stored, image=self._image(sighting, stored.name))
+            )
         photo = replace(stored.photo, path=file.path, stamp=file.stamp, file_hash=file.file_hash)
-        return Claim(sighting, stored, replace(stored, image=image, photo=photo))
+        return Claim(sighting, stored, replace(stored, photo=photo))
 
     def claim(self, sighting: Sighting) -> Claim:
         if known := self.recognise(sighting):

@@ -66,8 +66,10 @@ def save(
 def note(folder: ResultsFolder, before: Entry, entry: Entry) -> Entry:
     """Store a change that leaves the outlines and their figures alone, such as a move."""
     if entry != before:
+        # Its PDF has the old name, but cannot be made again while the photo is gone.
+        returned = before.photo.gone and not entry.photo.gone
         renamed = entry.image != before.image and not entry.photo.gone
-        stale = entry.files_of(Product.PDF) if renamed else []
+        stale = entry.files_of(Product.PDF) if renamed or returned else []
         folder.commit(before, lambda: folder.record.put(entry), stale)
     return entry
 

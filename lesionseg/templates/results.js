@@ -77,6 +77,6 @@ const saved = history.state;
 if (saved) [label.value, order.value, text.value, all.checked] = [saved.label, saved.order, saved.text, saved.all];
 history.scrollRestoration = "manual";
 show(saved?.start ?? 0);
-scrollTo(0, saved?.scrollY ?? 0);
+addEventListener("DOMContentLoaded", () => scrollTo(0, saved?.scrollY ?? 0));
 onpagehide = remember;
 onload = () => fetchPictures([...cases, ...visits].slice(0, 10 * PAGE_SIZE));

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from lesionseg.prompt import Prompt, checked_prompt
 from lesionseg.results.draft import Draft, with_products
 from lesionseg.results.entry import Entry
 from lesionseg.results.folder import ResultsFolder
-from lesionseg.results.identifying import Claim, Identifier, Input, sight
+from lesionseg.results.identifying import Claim, Identifier, Input, Sighting, sight
 from lesionseg.results.record import Outdated
 from lesionseg.results.refreshing import refresh
 from lesionseg.results.saving import save
@@ -56,7 +57,7 @@ class Job:
             sightings = map_on_cores(
                 lambda photo: sight(folder, photo, workers), inputs, workers.at_once
             )
-            claims = map(Identifier(folder).claim, sightings)
+            claims = map(partial(_claim, Identifier(folder)), sightings)
             inputs = []
             for outcome in map_on_cores(self._attempt, claims, workers.at_once):
                 if isinstance(outcome, Input):
@@ -98,7 +99,10 @@ class Job:
         found = any(not (other.error or other.photo.gone) for other in others)
         return found or not os.path.lexists(self.folder.photo_path(failed))
 
-    def _attempt(self, claim: Claim) -> Outcome | Input:
+    def _attempt(self, claim: Claim | Input) -> Outcome | Input:
+        """Returns the photo itself if it is to be tried again."""
+        if isinstance(claim, Input):
+            return claim
         try:
             return self._update(claim) if claim.entry.revision else self._add(claim)
         except Outdated:
@@ -167,3 +171,10 @@ class Job:
             Task(draft, path.absolute(), self.segmenter, missing, changes=False)
         )
         return done.failures + self.folder.add_files(entry, done.files)
+
+
+def _claim(identifier: Identifier, sighting: Sighting) -> Claim | Input:
+    try:
+        return identifier.claim(sighting)
+    except Outdated:
+        return sighting.input

@@ -73,3 +73,11 @@ def test_the_cache_follows_a_renamed_folder_and_forgets_deleted_photos(tmp_path,
     (folder / "a.jpg").unlink()
     cache.forget_vanished()
     assert not any((tmp_path / "cache").iterdir())
+
+
+def test_a_rare_unfilled_outline_is_left_out_and_a_common_one_is_a_problem(tmp_path):
+    ring = MASK & ~np.roll(MASK, 2, 0) | MASK & ~np.roll(MASK, -2, 0)
+    good, bad = case_of(tmp_path, MASK), case_of(tmp_path, ring, name="b")
+    for count, problems in ((120, 0), (5, 1)):
+        kept, found = cache.load_cached([good] * count + [bad], 64)
+        assert (len(kept), len(found)) == (count, problems)

@@ -35,14 +35,14 @@ def test_the_static_mixer_takes_dmmlps_place_and_mixes_across_the_map():
 
 
 def test_the_perceptron_sees_one_pixel_at_a_time():
-    planes = torch.randn(1, 4, 64, 64, requires_grad=True)
+    planes = torch.randn(1, 6, 64, 64, requires_grad=True)
     Perceptron(64, False).predict(planes).logits[0, 0, 5, 7].backward()
     assert planes.grad[0].any(0).nonzero().tolist() == [[5, 7]]
 
 
 def test_the_box_plane_starts_without_effect():
     network = RMMLP(64, False, "resnet18").eval()
-    images, hints = torch.randint(256, (1, 3, 64, 64)), torch.ones(1, 1, 64, 64)
+    images, hints = torch.randint(256, (1, 3, 64, 64)), torch.ones(1, 3, 64, 64)
     assert torch.equal(network(images, hints).logits, network(images, 0 * hints).logits)
 
 
