@@ -41,9 +41,13 @@ class Outline:
     """Whether the whole view missed it. Such a find is as often a freckle as the lesion."""
 
     @cached_property
+    def _box_in_look(self) -> Box:
+        return bounding_box(self.area) or Box(0, 0, 1, 1)
+
+    @cached_property
     def box(self) -> Box:
         """In the photo."""
-        return self.look.to_photo(bounding_box(self.area) or Box(0, 0, 1, 1))
+        return self.look.to_photo(self._box_in_look)
 
     @cached_property
     def size(self) -> float:
@@ -57,7 +61,7 @@ class Outline:
     @cached_property
     def nearby(self) -> Logits:
         """The logits on and round it."""
-        return self.look.logits[(bounding_box(self.area) or Box(0, 0, 1, 1)).grown(0.5).slices]
+        return self.look.logits[self._box_in_look.grown(0.5).slices]
 
     @property
     def is_clear(self) -> bool:
@@ -133,12 +137,11 @@ def _is_small(box: Box, view: Box) -> bool:
 
 def _refined(viewer: Viewer, outline: Outline, prompt: Prompt) -> Outline:
     for _ in range(3):
-        if prompt.box or not (
-            _is_small(outline.box, outline.look.window) or _is_cut(outline, viewer)
-        ):
+        cut = _is_cut(outline, viewer)
+        if prompt.box or not (cut or _is_small(outline.box, outline.look.window)):
             break
         window = viewer.round(outline.box, CLOSER)
-        if abs(window.span / outline.look.window.span - 1) < 0.1 and not _is_cut(outline, viewer):
+        if abs(window.span / outline.look.window.span - 1) < 0.1 and not cut:
             break
         closer = _successor(outline, viewer.look(window, prompt), prompt)
         if closer.peak < min(outline.peak, 0):

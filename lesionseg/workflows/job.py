@@ -158,19 +158,20 @@ class Job:
         return replace(entry, given_scale=given or entry.given_scale)
 
     def _change(self, before: Entry | None, draft: Draft, **work: Any) -> tuple[Entry, list[str]]:
-        path = self.folder.photo_path(draft.entry).absolute()
-        done = self.workers.run(Task(draft, path, self.segmenter, draft.entry.products, **work))
+        done = self.workers.run(self._task(draft, draft.entry.products, **work))
         entry = save(self.folder, before, done.draft, mask_png=done.mask_png).entry
         return entry, done.failures + self.folder.add_files(entry, done.files)
 
     def _export(self, entry: Entry) -> list[str]:
         if entry.photo.gone or not (missing := tuple(self.folder.missing(entry))):
             return []
-        draft, path = Draft(entry, self.folder.record.regions(entry)), self.folder.photo_path(entry)
-        done = self.workers.run(
-            Task(draft, path.absolute(), self.segmenter, missing, changes=False)
-        )
+        draft = Draft(entry, self.folder.record.regions(entry))
+        done = self.workers.run(self._task(draft, missing, changes=False))
         return done.failures + self.folder.add_files(entry, done.files)
+
+    def _task(self, draft: Draft, products: tuple[Product, ...], **work: Any) -> Task:
+        path = self.folder.photo_path(draft.entry).absolute()
+        return Task(draft, path, self.segmenter, products, **work)
 
 
 def _claim(identifier: Identifier, sighting: Sighting) -> Claim | Input:
