@@ -1,5 +1,6 @@
 """Timing whole processes. Unix only, because of how peak memory is read."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -8,7 +9,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import lesionseg
+
 LESIONSEG = ("-m", "lesionseg")
+
+# As pip does to whatever it installs, the baseline's libraries included.
+compileall.compile_dir(Path(lesionseg.__file__).parent, quiet=1)
 
 
 class Timing(NamedTuple):

@@ -10,7 +10,7 @@ defaults:
   - experiment: null
 
 seed: 0
-# Store the encoder in INT8 if that costs at most 0.001 Dice on validation.
+# Store a ResNet or VGG encoder in INT8 if that costs at most 0.001 Dice on validation.
 quantise: true
 # Lightning's, such as +callbacks.stop._target_=lightning.pytorch.callbacks.EarlyStopping
 callbacks: {}

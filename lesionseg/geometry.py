@@ -71,7 +71,7 @@ class Box(NamedTuple):
         x1, y1 = max(round(self.x1), 1), max(round(self.y1), 1)
         return Box(min(round(self.x0), x1 - 1), min(round(self.y0), y1 - 1), x1, y1)
 
-    def jittered(self, share: float, rng: np.random.Generator) -> "Box":
+    def jittered(self, share: float, rng: "np.random.Generator") -> "Box":
         """As a person would draw it: each side off by up to `share` of the box."""
         reach = share * np.array([self.x1 - self.x0, self.y1 - self.y0] * 2)
         return Box(*(self + rng.uniform(-reach, reach)).tolist())
@@ -116,26 +116,6 @@ def to_grey(mask: Mask) -> Array:
 
 def resize_mask(mask: Mask, size: Size) -> Mask:
     return mask if size_of(mask) == size else resize(to_grey(mask), size) > 127
-
-
-def to_photo_size(logits: Logits, size: Size) -> Mask:
-    """Thresholding after the resize keeps the border smooth at any magnification."""
-    if min(size) < 2 * max(logits.shape) or size[0] * size[1] < 10**6:
-        return resize(logits, size) > 0
-    # The same, but only round the lesion and a strip at a time: far less work and memory.
-    mask = np.zeros(size[::-1], bool)
-    if (box := bounding_box(logits > 0)) is None:
-        return mask
-    margin = Box(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1)
-    rows, columns = margin.scaled(size_of(logits), size).clipped(size).slices
-    wide = resize(logits, (size[0], len(logits)))[:, columns]
-    source = ((np.arange(size[1]) + 0.5) * len(logits) / size[1] - 0.5).clip(0, len(logits) - 1)
-    for row in range(int(source[rows.start]), int(source[rows.stop - 1]) + 1):
-        strip = slice(*source.searchsorted([row, row + 1]))
-        rise = wide[min(row + 1, len(wide) - 1)] - wide[row]
-        shares = (source[strip, None] - row).astype(np.float32)
-        np.greater(shares * rise, -wide[row], out=mask[strip, columns])
-    return mask
 
 
 def warp_to_box(mask: Mask, box: Box, size: Size) -> Mask:

@@ -7,7 +7,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lesionseg.geometry import Array, Box, Mask, Size, bounding_box, drawn_outlines, outlines
+from lesionseg.geometry import (
+    Array,
+    Box,
+    Logits,
+    Mask,
+    Size,
+    bounding_box,
+    drawn_outlines,
+    outlines,
+    resize,
+    size_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +34,23 @@ class Region:
         """All that `mask` holds, if anything. Its top left is at `x` and `y` of the photo."""
         box = bounding_box(mask)
         return box and cls(x + int(box.x0), y + int(box.y0), mask[box.slices])
+
+    @classmethod
+    def of_logits(cls, logits: Logits, window: Box) -> "Region | None":
+        """What is above zero in logits that show `window`, a box of whole pixels.
+
+        Thresholding after the resize keeps the border smooth at any magnification.
+        """
+        x, y, x1, y1 = map(int, window)
+        size = x1 - x, y1 - y
+        if min(size) < 2 * max(logits.shape) or size[0] * size[1] < 10**6:
+            return cls.of(resize(logits, size) > 0, x, y)
+        if (box := bounding_box(logits > 0)) is None:
+            return None
+        margin = Box(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1)
+        rows, columns = margin.scaled(size_of(logits), size).clipped(size).slices
+        part = _enlarged_part(logits, size, rows, columns)
+        return cls.of(part, x + columns.start, y + rows.start)
 
     @property
     def box(self) -> Box:
@@ -50,7 +78,7 @@ class Region:
     def within(self, box: Box) -> Mask:
         """The mask of a box of whole pixels."""
         x0, y0, x1, y1 = map(int, box)
-        return paint([Region(self.x - x0, self.y - y0, self.pixels)], (x1 - x0, y1 - y0))
+        return paint([self], (x1 - x0, y1 - y0), x0, y0)
 
     def overlap(self, other: "Region") -> int:
         both = self.box.overlap(other.box)
@@ -67,11 +95,26 @@ class Region:
         return self if pixels is self.pixels else Region.of(pixels, self.x, self.y)
 
 
-def paint(regions: Iterable[Region], size: Size) -> Mask:
+def _enlarged_part(logits: Logits, size: Size, rows: slice, columns: slice) -> Mask:
+    """`resize(logits, size)[rows, columns] > 0`, a strip at a time: far less work and memory."""
+    wide = resize(logits, (size[0], len(logits)))[:, columns]
+    source = ((np.arange(size[1])[rows] + 0.5) * len(logits) / size[1] - 0.5).clip(0, len(wide) - 1)
+    mask = np.empty((len(source), wide.shape[1]), bool)
+    for row in range(int(source[0]), int(source[-1]) + 1):
+        strip = slice(*source.searchsorted([row, row + 1]))
+        rise = wide[min(row + 1, len(wide) - 1)] - wide[row]
+        shares = (source[strip, None] - row).astype(np.float32)
+        np.greater(shares * rise, -wide[row], out=mask[strip])
+    return mask
+
+
+def paint(regions: Iterable[Region], size: Size, left: int = 0, top: int = 0) -> Mask:
+    """A mask of `size`, whose top left is at `left` and `top` of the photo."""
     mask = np.zeros(size[::-1], bool)
     for region in regions:
-        if shown := region.box.overlap(Box(0, 0, *size)):
-            mask[shown.slices] |= region.pixels[shown.moved(-region.x, -region.y).slices]
+        if shown := region.box.overlap(Box(0, 0, *size).moved(left, top)):
+            own = region.pixels[shown.moved(-region.x, -region.y).slices]
+            mask[shown.moved(-left, -top).slices] |= own
     return mask
 
 

@@ -5,9 +5,14 @@ from helpers import dice
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lesionseg.geometry import Box, bounding_box, box_plane, resize, to_grey, to_photo_size
+from lesionseg.geometry import Box, bounding_box, box_plane, resize, to_grey
+from lesionseg.region import Region, paint
 
 shares = st.floats(0.35, 0.65)
+
+
+def to_photo_size(logits, size):
+    return paint(filter(None, [Region.of_logits(logits, Box(0, 0, *size))]), size)
 
 
 @given(st.integers(120, 1500), st.integers(120, 1500), shares, shares)

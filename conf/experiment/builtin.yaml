@@ -11,4 +11,3 @@ optimiser:
     lr: 2.5e-3
 trainer:
   max_epochs: 30
-quantise: false

@@ -13,4 +13,3 @@ optimiser:
   encoder_lr_share: 0.04
 trainer:
   max_epochs: 8
-quantise: false

@@ -7,8 +7,10 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from lesionseg.cli.parser import build_parser
+from lesionseg.cli.startup import quick_start
 from lesionseg.errors import LesionsegError, missing_extra
 
 
@@ -37,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         # Each command imports only what it needs: predict never loads torch.
-        return importlib.import_module(f"lesionseg.cli.{arguments.command}").run(arguments)
+        with quick_start(arguments) if argv is None else nullcontext():
+            command = importlib.import_module(f"lesionseg.cli.{arguments.command}")
+        return command.run(arguments)
     except (LesionsegError, OSError) as error:
         print(f"lesionseg: {error}", file=sys.stderr)
         return 2

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from lesionseg.files import write_file
-from lesionseg.geometry import Array, Image, Mask, Size
-from lesionseg.images.masks import encode_mask
-from lesionseg.images.photos import encode_jpeg
+from lesionseg.geometry import Array, Image, Mask, Size, to_grey
+from lesionseg.images.photos import encode_jpeg, encode_png
 
 
 def draw_lesion(seed: int, size: Size = (320, 240)) -> tuple[Image, Mask]:
@@ -46,4 +45,4 @@ def write_drawn_set(folder: Path, counts: Mapping[str, int]) -> None:
         image, mask = draw_lesion(seed)
         name = f"drawn_{seed:03}"
         write_file(folder / split / "images" / f"{name}.jpg", encode_jpeg(image, quality=95))
-        write_file(folder / split / "masks" / f"{name}_segmentation.png", encode_mask(mask))
+        write_file(folder / split / "masks" / f"{name}_segmentation.png", encode_png(to_grey(mask)))

@@ -1,28 +1,29 @@
 """The one encoding in which lesionseg writes masks."""
 
 import struct
+from collections.abc import Collection
 
 import cv2
 import numpy as np
 from isal import isal_zlib
 
 from lesionseg.errors import LesionsegError
-from lesionseg.geometry import Mask
+from lesionseg.geometry import Mask, Size
+from lesionseg.region import Region, paint
 
 STRIP_ROWS = 192
 """A mask is compressed so many rows at a time, which fit in the CPU's cache."""
 
 
-def encode_mask(mask: Mask) -> bytes:
+def encode_mask(regions: Collection[Region], size: Size) -> bytes:
     """An 8-bit grey PNG of 0 and 255, as the ISIC scorer wants."""
     # Put together here because libpng's zlib takes four times as long: a sixth of a photo's time.
-    height, width = mask.shape
-    rows = np.zeros((STRIP_ROWS, 1 + width), np.uint8)  # Each begins with its filter, 0 for none.
+    width, height = size
     compressor, parts = isal_zlib.compressobj(1), []
     for top in range(0, height, STRIP_ROWS):
-        strip = mask[top : top + STRIP_ROWS].view(np.uint8)
-        np.negative(strip, out=rows[: len(strip), 1:])
-        parts.append(compressor.compress(rows[: len(strip)].data))
+        # Each row begins with its filter, 0 for none.
+        strip = paint(regions, (1 + width, min(STRIP_ROWS, height - top)), -1, top).view(np.uint8)
+        parts.append(compressor.compress(np.negative(strip, out=strip).data))
     chunks = (
         b"IHDR" + struct.pack(">IIB4x", width, height, 8),
         b"".join([b"IDAT", *parts, compressor.flush()]),

@@ -10,6 +10,7 @@ import onnxruntime
 from lesionseg.errors import LesionsegError
 from lesionseg.geometry import Array, Image, Logits, resize
 from lesionseg.inference.model_file import METADATA_KEY, ModelInfo, Thresholds, read_info
+from lesionseg.inference.sessions import open_session
 
 PLAIN_SIDE = 256
 """For a plain ONNX file that leaves its input's size open."""
@@ -35,15 +36,7 @@ def open_models(paths: Sequence[Path], threads: int, normalisation: Normalisatio
 
 
 def _open(path: Path, threads: int, normalisation: Normalisation | None) -> Runner:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4  # Errors are raised. They need not be printed as well.
-    try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
-        raise LesionsegError(
-            f"{path} is damaged, or is not an ONNX model. Copy it again from its run."
-        ) from error
+    session = open_session(path, threads)
     if described := session.get_modelmeta().custom_metadata_map.get(METADATA_KEY):
         return Model(session, read_info(described, path))
     if normalisation is None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lesionseg.geometry import Box, Logits, Mask, bounding_box, size_of, to_photo_size, warp_to_box
+from lesionseg.geometry import Box, Logits, Mask, bounding_box, size_of, warp_to_box
 from lesionseg.inference.areas import SURE, areas_of, only, pixel_of, sharpness
 from lesionseg.inference.views import Look, Viewer
 from lesionseg.prompt import Prompt
@@ -17,7 +17,7 @@ CLOSER = 2.5
 """That look is at a square of this many times its span."""
 BOX_VIEW = 3
 """With a box, the network sees at most this many times the box's longer side."""
-SECOND_OPINION = 0.4
+SECOND_OPINION = 0.2
 """An outline with less sharpness than this is averaged with that of the turned picture."""
 SECOND_LESION = 0.04
 """A further area under this share of the main lesion's is a speck, not a lesion."""
@@ -74,10 +74,9 @@ class Outline:
 
     def region(self) -> Region:
         """At the photo's full size."""
-        x, y, x1, y1 = map(int, self.look.window)
-        mask = to_photo_size(only(self.look.logits + self.lift, self.area), (x1 - x, y1 - y))
+        region = Region.of_logits(only(self.look.logits + self.lift, self.area), self.look.window)
         column, row = map(int, self.box.centre)
-        return Region.of(mask, x, y) or Region(column, row, np.ones((1, 1), bool))
+        return region or Region(column, row, np.ones((1, 1), bool))
 
     def seen_in(self, look: Look) -> Mask:
         """Its area in the pixels of another look."""

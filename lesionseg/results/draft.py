@@ -10,6 +10,7 @@ import numpy as np
 
 from lesionseg.geometry import Box, Mask, Size
 from lesionseg.images.decoding import turn_box, turn_upright
+from lesionseg.images.masks import encode_mask
 from lesionseg.images.photos import Photo
 from lesionseg.prompt import Click, Prompt
 from lesionseg.region import Region, paint, split_regions
@@ -42,6 +43,9 @@ class Draft:
     @property
     def mask(self) -> Mask:
         return paint(self.regions.values(), self.size)
+
+    def encode_mask(self) -> bytes:
+        return encode_mask(self.regions.values(), self.size)
 
     def with_entry(self, **changes: Any) -> "Draft":
         return replace(self, entry=replace(self.entry, **changes))
@@ -84,8 +88,8 @@ class Draft:
         """A person's further area, which joins the lesions that it overlaps."""
         joined = {n: other for n, other in self.regions.items() if region.overlap(other)}
         x0, y0, x1, y1 = map(int, reduce(Box.joined, (r.box for r in joined.values()), region.box))
-        parts = (Region(r.x - x0, r.y - y0, r.pixels) for r in (region, *joined.values()))
-        return self.with_lesions(joined, [Found(Region(x0, y0, paint(parts, (x1 - x0, y1 - y0))))])
+        pixels = paint((region, *joined.values()), (x1 - x0, y1 - y0), x0, y0)
+        return self.with_lesions(joined, [Found(Region(x0, y0, pixels))])
 
     def has_outlines_of(self, other: "Draft") -> bool:
         return self.regions.keys() == other.regions.keys() and all(

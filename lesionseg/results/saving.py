@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from isal import isal_zlib
 
-from lesionseg.images.masks import encode_mask
 from lesionseg.measure import measure
 from lesionseg.parallel import load_module
 from lesionseg.results.draft import Draft
@@ -39,10 +38,10 @@ def save(
         and (folder.path / entry.mask_file).exists()
     )
     if entry.has_mask and not same_mask:
-        png = files[entry.mask_file] = mask_png or encode_mask(draft.mask)
+        png = files[entry.mask_file] = mask_png or draft.encode_mask()
         entry = replace(entry, mask_checksum=isal_zlib.crc32(png))
     if earlier and step and not earlier.entry.outlines.corrected and not same_mask:
-        files[entry.original_file] = encode_mask(earlier.mask)
+        files[entry.original_file] = earlier.encode_mask()
     entry = replace(entry, revision=before.revision + 1 if before else 1)
 
     def store() -> None:

@@ -24,7 +24,7 @@ READ_OVER_MM = 20
 """A paper ruler bends, so only so much of it is read, nearest the lesion."""
 AGREEMENT = 0.12
 MM_PER_INCH = 25.4
-DETAIL_SIDE = 2000
+DETAIL_SIDE = 1800
 
 
 class _Reading(NamedTuple):

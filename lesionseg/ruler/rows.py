@@ -99,13 +99,9 @@ def _strokes(grey: Array) -> _Strokes:
     level = max(FAINTEST, 2.5 * float(np.median(dark[::8, ::8])) + 3)
     nearby = cv2.dilate(dark, np.ones((3, 3), np.uint8))
     marked = cv2.compare(dark, cv2.max(nearby // 2, level), cv2.CMP_GT)
-    places = np.flatnonzero(marked)
+    places = np.flatnonzero(marked != 0)
     # Where a tick meets its baseline the picture has no one direction, and there they are parted.
-    dx, dy = (cv2.Sobel(dark, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    xx, yy, xy = (
-        cv2.blur(a * b, (3, 3)).ravel()[places] for a, b in ((dx, dx), (dy, dy), (dx, dy))
-    )
-    doubled = (xx - yy + 2j * xy) / (xx + yy + 1)
+    doubled = _directions(dark, places)
     straight = np.abs(doubled) > 0.6
     marked.ravel()[places[~straight]] = 0
     places, doubled = places[straight], doubled[straight]
@@ -133,3 +129,15 @@ def _strokes(grey: Array) -> _Strokes:
         lengths[kept],
         weights[kept],
     )
+
+
+def _directions(grey: Array, places: Array) -> Array:
+    """The gradient round each place, with its angle doubled. Of length 1 where all of it agrees."""
+    slopes, width = cv2.spatialGradient(grey), grey.shape[1]
+    xx, yy, xy = np.zeros((3, len(places)), np.float32)
+    for step in (row + column for row in (-width, 0, width) for column in (-1, 0, 1)):
+        dx, dy = (slope.take(places + step, mode="clip").astype(np.float32) for slope in slopes)
+        xx += dx * dx
+        yy += dy * dy
+        xy += dx * dy
+    return (xx - yy + 2j * xy) / (xx + yy + 9)

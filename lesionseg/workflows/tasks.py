@@ -7,7 +7,6 @@ from typing import NamedTuple
 from lesionseg.datasets.cases import Case
 from lesionseg.errors import LesionsegError
 from lesionseg.exports.products import make_products
-from lesionseg.images.masks import encode_mask
 from lesionseg.images.photos import read_photo
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.parallel import load_module
@@ -58,7 +57,7 @@ class Task:
             draft = draft.with_outlines(prompts=(*draft.entry.outlines.prompts, self.prompt))
         png = None
         if self.changes:
-            draft, png = measured(draft), encode_mask(draft.mask)
+            draft, png = measured(draft), draft.encode_mask()
         products = self.products if draft.entry.has_mask else ()
         files, unmade = make_products(draft, products, self.path, self.segmenter)
         return Done(replace(draft, photo=None), png, files, failures + unmade)

@@ -10,6 +10,7 @@ from lesionseg import LesionsegError
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.images.mask_reading import read_mask
 from lesionseg.images.masks import decode_mask, encode_mask
+from lesionseg.region import Region
 
 
 def painted(inside, outside, dtype=np.uint8):
@@ -75,7 +76,8 @@ def test_several_classes_are_refused(classes, tmp_path):
 
 def test_masks_are_written_as_8_bit_grey(tmp_path):
     mask = draw_lesion(0)[1]
-    (tmp_path / "m.png").write_bytes(encode_mask(mask))
+    png = encode_mask([Region(0, 0, mask)], mask.shape[::-1])
+    (tmp_path / "m.png").write_bytes(png)
     with Image.open(tmp_path / "m.png") as picture:
         assert (picture.mode, np.unique(picture).tolist()) == ("L", [0, 255])
-    assert np.array_equal(decode_mask(encode_mask(mask)), mask)
+    assert np.array_equal(decode_mask(png), mask)

@@ -59,18 +59,26 @@ def test_a_multirun_fine_tunes_under_a_teacher_and_inherits(trained, tmp_path):
     assert set(tuned.seen) >= {*builtin.seen, *Segmenter(trained).info.seen}
 
 
-def test_enough_validation_cases_calibrate_the_confidence_and_try_int8(tmp_path):
+def test_enough_validation_cases_calibrate_the_confidence(tmp_path):
     data, extra, out = tmp_path / "data", tmp_path / "extra", tmp_path / "run"
     write_drawn_set(tmp_path, {"data": 16, "extra": 36})
     options = ["--from", "builtin", "trainer.max_epochs=1", "quantise=true", "--validate", extra]
     assert run("train", data, "--out", out, *options) == 0
     log = (out / "train.log").read_text()
     assert "on 16 cases, validating on 36" in log
-    assert "in INT8" in log
+    assert "in INT8" not in log
     assert run("evaluate", extra, "--model", out, "--keep-seen", "--out", tmp_path / "e") == 0
     errors = [float(r["confidence"]) - float(r["iou"]) for r in rows(tmp_path / "e" / "cases.csv")]
     assert abs(np.mean(errors)) < 0.02
     assert Segmenter(out).info.thresholds.no_lesion_peak <= -2
+
+
+def test_a_resnet_encoder_is_tried_in_int8(tmp_path):
+    data, extra, out = tmp_path / "data", tmp_path / "extra", tmp_path / "run"
+    write_drawn_set(tmp_path, {"data": 16, "extra": 36})
+    options = ["model=resnet", "model.size=64", "model.pretrained=false", "trainer.max_epochs=1"]
+    assert run("train", data, "--out", out, "--validate", extra, *options) == 0
+    assert "in INT8" in (out / "train.log").read_text()
 
 
 def test_teachers_label_photos_that_have_no_mask(tmp_path, segmenter, capsys):

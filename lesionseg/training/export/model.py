@@ -30,7 +30,7 @@ from lesionseg.training.export.calibrate import FEWEST_CASES, Trial, fit_thresho
 from lesionseg.training.export.graph import save_model, to_onnx
 from lesionseg.training.export.novelty import Novelty, fit_novelty
 from lesionseg.training.export.plots import write_curves, write_samples
-from lesionseg.training.export.quantise import quantise_encoder
+from lesionseg.training.export.quantise import gains_from_int8, quantise_encoder
 from lesionseg.training.fit.module import Training
 from lesionseg.training.fit.samples import AugmentedSamples
 
@@ -76,7 +76,7 @@ def export_model(
             raise LesionsegError(f"{problem}. Check the masks, or change optimiser.algorithm.lr.")
         log.warning("%s: %d steps are too few to learn from.", problem, training.global_step)
     # A few cases cannot show a loss as small as the budget, so such a model stays in float.
-    if config.quantise and enough and hasattr(network, "encoder"):
+    if config.quantise and enough and gains_from_int8(model.graph):
         samples = AugmentedSamples(data.train, data.weights, network.size, config.augmentation)
         ranging = (samples[i * len(data.train) // 64, i] for i in range(64))
         graph = quantise_encoder(model.graph, ranging)

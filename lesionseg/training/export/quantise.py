@@ -18,9 +18,15 @@ LARGEST_WEIGHT = 64
 """Two products of 255 and this fit in 16 bits, which x86 CPUs without VNNI need."""
 
 
+def gains_from_int8(graph: onnx.ModelProto) -> bool:
+    """An encoder with other operators, as EfficientNet has, runs slower than in float32."""
+    used = {node.op_type for node in graph.graph.node if node.name.startswith("encoder")}
+    return bool(used) and used <= set(OPERATORS)
+
+
 def quantise_encoder(graph: onnx.ModelProto, samples: Iterable[Sample]) -> onnx.ModelProto:
     """`samples` set the ranges of the activations."""
-    nodes = [n for n in graph.graph.node if n.name.startswith("encoder") and n.op_type in OPERATORS]
+    nodes = [n for n in graph.graph.node if n.name.startswith("encoder")]
     with tempfile.TemporaryDirectory() as scratch, quietly():
         source, target = Path(scratch, "float.onnx"), Path(scratch, "int8.onnx")
         onnx.save(graph, source)

@@ -3,15 +3,7 @@
 import cv2
 import numpy as np
 
-from lesionseg.geometry import (
-    Array,
-    Box,
-    drawn_outlines,
-    resize,
-    size_of,
-    to_photo_size,
-    warp_to_box,
-)
+from lesionseg.geometry import Array, Box, drawn_outlines, resize, size_of, warp_to_box
 from lesionseg.images.photos import Photo
 from lesionseg.inference.search import SMALL
 from lesionseg.inference.segmenter import Segmenter
@@ -68,7 +60,4 @@ class Border:
         return [line * zoom + self.window[:2] for line in drawn_outlines(self._level(step) > 0)]
 
     def at(self, step: int) -> Region | None:
-        if not step:
-            return self.region
-        x, y, x1, y1 = map(int, self.window)
-        return Region.of(to_photo_size(self._level(step), (x1 - x, y1 - y)), x, y)
+        return Region.of_logits(self._level(step), self.window) if step else self.region
