@@ -29,6 +29,7 @@ PATCH, PATCH_REACH = 32, 7
 FEWEST_PATCHES = 5
 AGREEING_SHARE = 0.11
 """Of the patches. On different skin, about half as many agree by chance."""
+EXTENDED = cv2.BORDER_REPLICATE
 CLICK_ERROR = 0.004
 """How far a click is taken to be off, as a share of the photo's side."""
 
@@ -49,14 +50,13 @@ class Similarity(NamedTuple):
     def inverse(self) -> "Similarity":
         return Similarity(1 / self.factor, -self.shift / self.factor)
 
-    def warp(self, picture: Array, size: tuple[int, int]) -> Array:
+    def warp(self, picture: Array, size: Size, border: int = cv2.BORDER_CONSTANT) -> Array:
         """Points are between pixel edges, as a `Box`'s are."""
         a, b = self.factor, self.shift + (self.factor - 1) * (0.5 + 0.5j)
         if abs(a) < 0.7:
             picture = cv2.GaussianBlur(picture, (0, 0), 0.4 / abs(a))
-        return cv2.warpAffine(
-            picture, np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]), size
-        )
+        matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+        return cv2.warpAffine(picture, matrix, size, borderMode=border)
 
 
 class Alignment(NamedTuple):
@@ -87,7 +87,8 @@ class Scene:
             corners = self.from_photo(np.array([complex(*box[:2]), complex(*box[2:])]))
             return warp_to_box(mask, Box(*corners.view(float)), size).view(np.uint8)
 
-        self.shown = _shrunk(placed(field_of_view(photo.image), Box(0, 0, *photo.size)), 4)
+        field = placed(field_of_view(photo.image), Box(0, 0, *photo.size))
+        self.shown = _shrunk(np.pad(field, 1), 6)[1:-1, 1:-1].copy()
         if len(ticks):
             line = self.from_photo(ticks @ (1, 1j))
             ends = np.array([line[0] - 2 * (step := line[1] - line[0]), line[-1] + 2 * step])
@@ -170,7 +171,11 @@ def _grain(grey: Array, skin: Array, blur: float) -> Array:
     def local_mean(values: Array, reach: int) -> Array:
         return cv2.blur(values * weight, (reach, reach)) / (cv2.blur(weight, (reach, reach)) + 1e-3)
 
-    detail = level - local_mean(level, int(10 * blur) | 1)
+    # A mean of the skin alone would draw a line round the lesion wherever the skin darkens towards
+    # it, and those lines would match each other at the lesion's own magnification.
+    reach = int(10 * blur) | 1
+    detail = level - cv2.blur(level, (reach, reach))
+    detail -= local_mean(detail, reach)
     return weight * np.tanh(detail / (local_mean(np.abs(detail), 25) + 0.2))
 
 
@@ -185,10 +190,10 @@ def _best_zoom(earlier: Scene, later: Scene, guess: Similarity) -> Similarity | 
         return None
     zoom = SEARCH_SIDE / shared.span
     small, size = Similarity(zoom, -zoom * complex(*shared[:2])), (SEARCH_SIDE + 40,) * 2
-    fixed = _grain(small.warp(earlier.grey, size), small.warp(earlier.skin, size), 0.8)
+    fixed = _grain(small.warp(earlier.grey, size, EXTENDED), small.warp(earlier.skin, size), 0.8)
     own = Similarity(abs(zoom * guess.factor), 0)
     extent = tuple(int(n * own.factor.real) + 1 for n in size_of(later.grey))
-    moving = _grain(own.warp(later.grey, extent), own.warp(later.skin, extent), 0.8)  # type: ignore[arg-type]
+    moving = _grain(own.warp(later.grey, extent, EXTENDED), own.warp(later.skin, extent), 0.8)  # type: ignore[arg-type]
     spectrum, centre, reach = cv2.dft(fixed), complex(guess(later.centre)), 20
     options, surfaces = [], []
     for factor in ZOOMS:
@@ -213,7 +218,7 @@ def _from_patches(earlier: Scene, later: Scene, guess: Similarity) -> Alignment 
     size = size_of(earlier.grey)
     skin = earlier.skin & guess.warp(later.skin, size)
     fixed, moving = (
-        _grain(grey, skin, 1.2) for grey in (earlier.grey, guess.warp(later.grey, size))
+        _grain(grey, skin, 1.2) for grey in (earlier.grey, guess.warp(later.grey, size, EXTENDED))
     )
     fixed = np.pad(fixed, PATCH_REACH)
     step = max(int(np.sqrt(skin.sum() / 150)), PATCH // 2)

@@ -124,3 +124,12 @@ def test_dates_are_never_guessed():
     assert day_comes_first(["13/01/2024", "01/13/2024"]) is None
     with pytest.raises(LesionsegError, match="could be"):
         date_in("born 1961-02-03 seen 2024-03-15")
+
+
+@pytest.mark.parametrize("lesion", ["HAM_0004811", "HAM_0004850", "HAM_0007425"])
+def test_skin_that_darkens_towards_a_lesion_does_not_hide_its_growth(real, segmenter, lesion):
+    change = pytest.importorskip("change", reason="benchmarks/ is not there")
+    paths = sorted((real("repeats") / lesion).iterdir())
+    earlier, later = (change.visit(segmenter, path) for path in paths)
+    grown = track.compare_visits(earlier, change.visit(segmenter, change.grown(later)))
+    assert grown.ratio == pytest.approx(1.4 * track.compare_visits(earlier, later).ratio, rel=0.08)
