@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from lesionseg.geometry import Array, Mask, bounding_box
 
 FAILURE_IOU = 0.65
 """Below this the ISIC challenge counts an outline as failed."""
+
+EXACT_TREE: dict[str, bool | int | float | str] = {"algorithm": 4}
+"""FLANN's single k-d tree."""
+EXACT_SEARCH: dict[str, bool | int | float | str] = {"checks": -1, "eps": 0.0}
 
 METRICS = {
     "dice": "Dice",
@@ -71,9 +74,9 @@ def hd95(mask: Mask, reference: Mask) -> float:
 
 
 def _directed(points: Array, targets: Array) -> float:
-    # Plain midpoint splits with large leaves suit points along a curve.
-    tree = KDTree(targets, leafsize=32, balanced_tree=False, compact_nodes=False)
-    return float(np.percentile(tree.query(points)[0], 95))
+    tree = cv2.flann.Index(targets.astype(np.float32), EXACT_TREE)
+    nearest, _ = tree.knnSearch(points.astype(np.float32), 1, params=EXACT_SEARCH)
+    return float(np.percentile(np.hypot(*(points - targets[nearest[:, 0]]).T), 95))
 
 
 def _border(mask: Mask) -> Array | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import bootstrap
 
 from lesionseg.datasets.cases import Case
 from lesionseg.errors import LesionsegError
@@ -46,12 +45,10 @@ class Scored:
 
 def bootstrap_interval(values: Array) -> list[float]:
     """The 95% percentile interval of the mean, from 2000 seeded resamples of the cases."""
-    if np.ptp(values) == 0:
-        return [float(values[0])] * 2
-    resampled = bootstrap(
-        (values,), np.mean, n_resamples=2000, batch=100, method="percentile", rng=0
-    )
-    return [float(end) for end in resampled.confidence_interval]
+    # SciPy's does the same, but would make a plain install 150 MB larger.
+    rng = np.random.default_rng(0)
+    means = [rng.choice(values, (100, len(values))).mean(1) for _ in range(20)]
+    return np.percentile(means, [2.5, 97.5]).tolist()
 
 
 def summarise(cases: Sequence[Scored]) -> dict[str, Any]:
