@@ -8,11 +8,13 @@ an interrupted run is resumed, so the command can be repeated until it prints it
 
 import argparse
 import json
-import math
 import os
+import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +22,15 @@ from cost import cost_of
 from harness import LESIONSEG, heading, row
 
 from lesionseg.datasets.layouts import open_data
-from lesionseg.datasets.splits import with_splits
 from lesionseg.evaluation.compare import compare
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.parallel import usable_cores
 
-BATCH = 16
-RECIPE = f"experiment=fast quantise=false trainer.batch_size={BATCH}"
+UNET = "model=unet model.size=192 trainer.max_epochs=24"
+"""The default recipe at RMMLP's size, for as many epochs as take RMMLP's time on a CPU."""
+ENSEMBLE_SEEDS = (1, 2)
+SHORT = "experiment=fast quantise=false trainer.max_epochs=10"
+"""The ablation's recipe."""
 
 # The set to train on, the set to score, the score that is published, and the one that is paired.
 BENCHMARKS = {
@@ -56,20 +60,11 @@ ABLATION = {
 }
 
 
-class Schedule(NamedTuple):
-    size: int
-    steps: int
-
-    def __str__(self):
-        return f"{self.size}px-{self.steps}steps"
-
-
 class Run(NamedTuple):
     folder: Path
     train: str
     test: str
     overrides: str
-    schedule: Schedule
 
     @property
     def model(self):
@@ -82,20 +77,27 @@ class Run(NamedTuple):
     def complete(self):
         """Train on the training split, then score the test set, once."""
         if not (self.model / MODEL_FILE).exists():
-            cases = with_splits(open_data(self.train), paper_split=True).cases
-            batches = math.ceil(sum(case.split == "train" for case in cases) / BATCH)
             lesionseg(
-                *("train", self.train, "--out", self.model, "--resume"),
-                *f"{RECIPE} {self.overrides} model.size={self.schedule.size}".split(),
-                f"trainer.max_epochs={max(round(self.schedule.steps / batches), 1)}",
+                *("train", self.train, "--out", self.model, "--resume", *self.overrides.split()),
                 *["data.paper_split=true"] * (self.train == "isic2018"),
             )
+        self.evaluate([self.model])
+
+    def evaluate(self, models):
         if not (self.evaluation / "metrics.json").exists():
             lesionseg(
-                *("evaluate", self.test, "--paper-split"),
-                *("--model", self.model, "--out", self.evaluation),
+                *("evaluate", self.test, "--paper-split", "--out", self.evaluation),
+                *(word for model in models for word in ("--model", model)),
             )
             print(f"Finished {self.folder}", file=sys.stderr, flush=True)
+
+    def minutes(self):
+        """The median epoch's, times the epochs, so that an interruption does not count."""
+        lines = (self.model / "train.log").read_text().splitlines()
+        ends = [datetime.fromisoformat(line[:19]) for line in lines if " Epoch " in line]
+        return (
+            statistics.median((b - a).total_seconds() for a, b in pairwise(ends)) * len(ends) / 60
+        )
 
     def scores(self):
         return json.loads((self.evaluation / "metrics.json").read_bytes())
@@ -119,26 +121,40 @@ def difference(paired):
     return f"{paired['difference']:+.4f} ({low:+.4f} to {high:+.4f}), {paired['verdict']}"
 
 
-def benchmark_runs(work, schedule):
-    return [
-        Run(work / train / model, train, test, "model=unet" * (model == "unet"), schedule)
+def benchmark_runs(work):
+    runs = [
+        Run(work / train / name, train, test, overrides)
         for train, test, *_ in BENCHMARKS.values()
-        for model in ("unet", "rmmlp")
+        for name, overrides in (("unet", UNET), ("rmmlp", ""))
+    ]
+    return runs + [
+        runs[1]._replace(folder=runs[1].folder.with_name(f"seed-{seed}"), overrides=f"seed={seed}")
+        for seed in ENSEMBLE_SEEDS
     ]
 
 
 def benchmark_table(runs):
-    heading("Test", "Cases", "U-Net", "RMMLP", "RMMLP minus U-Net, per image")
-    pairs = zip(BENCHMARKS.items(), runs[::2], runs[1::2], strict=True)
-    for (label, (*_, published, metric)), unet, ours in pairs:
-        paired = compare([unet.evaluation, ours.evaluation], metric, ours.folder.parent / "compare")
+    def line(label, published, metric, unet, ours, minutes):
+        paired = compare([unet.evaluation, ours.evaluation], metric, ours.folder / "compare")
         scores = (f"{run.scores()[published]:.4f}" for run in (unet, ours))
-        row(label, paired["n"], *scores, difference(paired["others"][0]))
+        times = f"{unet.minutes():.0f} / {minutes:.0f}"
+        row(label, paired["n"], *scores, difference(paired["others"][0]), times)
+
+    heading("Test", "Cases", "U-Net", "RMMLP", "RMMLP minus U-Net, per image", "Minutes")
+    pairs = zip(BENCHMARKS.items(), runs[::2], runs[1::2], strict=False)
+    for (label, (*_, published, metric)), unet, ours in pairs:
+        line(label, published, metric, unet, ours, ours.minutes())
+    seeds = [runs[1], *runs[-len(ENSEMBLE_SEEDS) :]]
+    ensemble = runs[1]._replace(folder=runs[1].folder.with_name("ensemble"))
+    ensemble.evaluate([run.model for run in seeds])
+    label = f"ISIC 2016 → PH2, ensemble of {len(seeds)} seeds"
+    line(label, "dice", "dice", runs[0], ensemble, sum(run.minutes() for run in seeds))
+    print("\nEach seed on PH2:", ", ".join(f"{run.scores()['dice']:.4f}" for run in seeds))
 
 
-def ablation_runs(work, schedule):
+def ablation_runs(work):
     return [
-        Run(work / name, "isic2016", "isic2016", overrides, schedule)
+        Run(work / name, "isic2016", "isic2016", f"{SHORT} {overrides} model.size=128")
         for name, (_, overrides) in ABLATION.items()
     ]
 
@@ -155,8 +171,8 @@ def ablation_table(runs):
 
 
 TABLES = {
-    "benchmarks": (benchmark_runs, benchmark_table, Schedule(160, 1200)),
-    "ablation": (ablation_runs, ablation_table, Schedule(128, 480)),
+    "benchmarks": (benchmark_runs, benchmark_table),
+    "ablation": (ablation_runs, ablation_table),
 }
 
 
@@ -165,18 +181,19 @@ def main():
     parser.add_argument("work", type=Path, metavar="WORK")
     parser.add_argument("tables", nargs="*", help=f"{' or '.join(TABLES)}; default: both")
     parser.add_argument("--size", type=int, help="of the input, in place of each table's own")
-    parser.add_argument("--steps", type=int, help="of each run, in place of each table's own")
+    parser.add_argument("--epochs", type=int, help="of each run, in place of each row's own")
     parser.add_argument("--jobs", type=int, default=usable_cores(), help="runs at once")
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - TABLES.keys():
         parser.error(f"there is no table '{min(unknown)}'")
 
+    changes = {"model.size": arguments.size, "trainer.max_epochs": arguments.epochs}
+    extra = [f"{key}={value}" for key, value in changes.items() if value]
     planned = []
     for name in arguments.tables or TABLES:
-        plan, table, usual = TABLES[name]
-        schedule = Schedule(arguments.size or usual.size, arguments.steps or usual.steps)
-        folder = arguments.work / f"{name}-{schedule}"
-        planned.append((folder, plan(folder, schedule), table))
+        (plan, table), folder = TABLES[name], arguments.work / " ".join([name, *extra])
+        runs = [run._replace(overrides=" ".join([run.overrides, *extra])) for run in plan(folder)]
+        planned.append((folder, runs, table))
     runs = [run for _, runs, _ in planned for run in runs]
     for name in sorted({name for run in runs for name in (run.train, run.test)}, reverse=True):
         open_data(name, may_download=True)  # PH2 first: its absence should not cost a download.

@@ -18,21 +18,25 @@ from playwright.sync_api import sync_playwright
 
 photo, work = map(Path, sys.argv[1:3])
 SETTLED = "body[aria-busy=false]"
-# From the release of the pointer to the first frame after the outline has changed.
-STOPWATCH = """
-window.taken = new Promise((done) => addEventListener("pointerup", (event) =>
-  new MutationObserver(() => requestAnimationFrame(() => done(performance.now() - event.timeStamp)))
-    .observe(outline, { attributes: true, subtree: true }), { once: true, capture: true })); 0
-"""
+QUEUES = (2_500, 25_000)
+REPEATS = 15
+# From an event to the first frame after an element has changed.
+STOPWATCH = """([type, id]) => {
+  window.taken = new Promise((done) => addEventListener(type, (event) =>
+    new MutationObserver(() =>
+      requestAnimationFrame(() => done(performance.now() - event.timeStamp))
+    ).observe(document.getElementById(id), { attributes: true, childList: true, subtree: true }),
+    { once: true, capture: true }));
+}"""
 
 
 def results(size, count):
-    Image.open(photo).resize(size).save(work / "photo.jpg", quality=95)
-    folder, out = (
-        copies([work / "photo.jpg"], count, work / f"photos-{count}"),
-        work / f"out-{count}",
-    )
-    timed(*LESIONSEG, "predict", folder, "--out", out, clear=out)
+    """Kept from an earlier run, since the largest takes minutes to outline."""
+    out = work / f"out-{count}"
+    if not (out / "report.html").exists():
+        Image.open(photo).resize(size).save(work / "photo.jpg", quality=95)
+        folder = copies([work / "photo.jpg"], count, work / f"photos-{count}")
+        timed(*LESIONSEG, "predict", folder, "--out", out)
     return out
 
 
@@ -51,29 +55,49 @@ def opening(page, address, selector):
     return f"{time.perf_counter() - started:.2f} s"
 
 
+def response(page, event, element, act):
+    times = []
+    for n in range(REPEATS):
+        page.evaluate(STOPWATCH, [event, element])
+        act(n)
+        times.append(page.evaluate("taken"))
+        page.wait_for_selector(SETTLED)
+        page.wait_for_timeout(300)
+    return f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms"
+
+
+def corrections(page):
+    x, y = page.evaluate(
+        "(b => [b.x + b.width / 2, b.y + b.height / 2])(outline.getBoundingClientRect())"
+    )
+
+    def box(n):
+        page.mouse.move(x - 150 + 3 * n, y - 140)
+        page.mouse.down()
+        page.mouse.move(x + 150, y + 140)
+        page.mouse.up()
+
+    for name, key, act in (("Click", "c", lambda n: page.mouse.click(x + n, y)), ("Box", "b", box)):
+        page.keyboard.press(key)
+        row(f"{name} to outline, 12 megapixels", response(page, "pointerup", "outline", act))
+
+
+def queue(page, out, count):
+    report = (out / "report.html").resolve().as_uri()
+    row(f"Opening a report of {count:,}", opening(page, report, "#shown"))
+    with serving(out) as address:
+        row(f"Opening a queue of {count:,}", opening(page, address, SETTLED))
+        accept = response(page, "keydown", "name", lambda _: page.keyboard.press("a"))
+        row(f"Accept to the next photo, in a queue of {count:,}", accept)
+
+
 work.mkdir(parents=True, exist_ok=True)
-large, many = results((4256, 2832), 1), results((320, 240), 5000)
+large, folders = results((4256, 2832), 1), {n: results((320, 240), n) for n in QUEUES}
 heading("Work", "Time")
 with sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
     with serving(large) as address:
         opening(page, address, SETTLED)
-        times = []
-        for n in range(15):
-            page.evaluate(STOPWATCH)
-            page.mouse.move(430 + 3 * n, 220)
-            page.mouse.down()
-            page.mouse.move(750, 520)
-            page.mouse.up()
-            times.append(page.evaluate("taken"))
-            page.wait_for_timeout(500)
-        row(
-            "Box to outline, 12 megapixels",
-            f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms",
-        )
-    row(
-        "Opening a report of 5,000",
-        opening(page, (many / "report.html").resolve().as_uri(), "#shown"),
-    )
-    with serving(many) as address:
-        row("Opening a queue of 5,000", opening(page, address, SETTLED))
+        corrections(page)
+    for count, out in folders.items():
+        queue(page, out, count)

@@ -16,6 +16,14 @@ from pathlib import Path
 from harness import LESIONSEG, copies, heading, row, timed
 
 REPEATS = 3
+RECIPES = {"the default recipe": [], "experiment=fast": ["experiment=fast"]}
+SCHEDULES = (10, 15, 20, 30, 40)
+PRECISION = "import lesionseg.training.fit.machine as m; print(m.fastest_precision('cpu'))"
+SEGMENT_ALL = """
+import sys, pathlib, lesionseg
+for result in lesionseg.Segmenter().segment_all(sorted(pathlib.Path(sys.argv[1]).iterdir())):
+    result.mask
+"""
 BASELINE = Path(__file__).with_name("baseline")
 isic2016, fullsize, work = map(Path, sys.argv[1:4])
 weights, out = work / "unet.pt", work / "out"
@@ -37,25 +45,24 @@ def training():
     }
     (work / "cases.json").write_text(json.dumps(lists))
     script = (BASELINE / "unet.py", "train", weights, work / "cases.json")
-    one_epoch = timed(*script, 1, "float32")
-    epoch_seconds = float(re.search(r'"seconds": ([\d.]+)', one_epoch.output)[1])
-    float32 = one_epoch._replace(seconds=one_epoch.seconds + 14 * epoch_seconds)
-    autocast = timed(*script, 15, "autocast")
-    target = float(re.search(r'"dice": ([\d.]+)', autocast.output)[1])
-
-    row(f"(baseline: Dice {target:.4f})", f"{autocast.seconds:.0f} s", "", "", "")
+    # Ours picks the same precision for itself.
+    precision = "autocast" if timed("-c", PRECISION).output.startswith("bf16") else "float32"
+    theirs = timed(*script, 15, precision)
+    target = float(re.search(r'"dice": ([\d.]+)', theirs.output)[1])
+    row(f"(baseline in {precision}: Dice {target:.4f})", f"{theirs.seconds:.0f} s", "", "", "")
 
     os.environ["LESIONSEG_CACHE"] = str(out / ".cache")  # Cleared with it, so that it starts cold.
-    command = (*LESIONSEG, "train", isic2016, "--out", out, "experiment=fast")
-    for epochs in (15, 20, 25, 40):
-        ours = timed(*command, f"trainer.max_epochs={epochs}", clear=out)
-        dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])
-        row(f"(ours in {epochs} epochs: Dice {dice:.4f})", "", f"{ours.seconds:.0f} s", "", "")
-        if dice >= target:
-            compare("Training to that Dice, float32 (extrapolated)", float32, ours)
-            compare("Training to that Dice, autocast", autocast, ours)
-            return
-    row("Training: the baseline's Dice was not reached", f"{autocast.seconds:.0f} s", "", "", "")
+    for recipe, overrides in RECIPES.items():
+        for epochs in SCHEDULES:
+            words = "train", isic2016, "--out", out, *overrides, f"trainer.max_epochs={epochs}"
+            ours = timed(*LESIONSEG, *words, clear=out)
+            dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])
+            row(
+                f"({recipe}, {epochs} epochs: Dice {dice:.4f})", "", f"{ours.seconds:.0f} s", "", ""
+            )
+            if dice >= target:
+                compare(f"Training to that Dice, {recipe}", theirs, ours)
+                break
 
 
 def prediction():
@@ -74,6 +81,7 @@ def prediction():
         theirs, masks, everything = both(folder, ["--masks-only"], [])
         compare(f"{name}, masks only", theirs, masks)
         compare(f"{name}, with overlays and report", theirs, everything)
+        compare(f"{name}, segment_all", theirs, timed("-c", SEGMENT_ALL, folder, repeats=REPEATS))
     theirs, ours = map(
         float, timed(BASELINE / "warm.py", weights, fullsize / "images").output.split()[-2:]
     )

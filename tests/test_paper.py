@@ -6,18 +6,19 @@ import pytest
 from lesionseg.training.config import compose_config
 
 
-def test_every_row_of_the_ablation_is_another_valid_config():
-    overrides = [f"{paper.RECIPE} {words} model.size=128" for _, words in paper.ABLATION.values()]
-    configs = {str(compose_config(words.split())) for words in overrides}
-    assert len(configs) == len(paper.ABLATION)
+def test_every_row_is_another_valid_config(tmp_path):
+    runs = paper.benchmark_runs(tmp_path) + paper.ablation_runs(tmp_path)
+    configs = {(run.train, str(compose_config(run.overrides.split()))) for run in runs}
+    assert len(configs) == len({run.folder for run in runs}) == len(runs)
 
 
 def test_a_run_is_done_once_and_costed(drawn, tmp_path, monkeypatch):
-    run = paper.Run(tmp_path, drawn, drawn, "model=perceptron", paper.Schedule(64, 60))
+    run = paper.Run(tmp_path, drawn, drawn, f"{paper.SHORT} model=perceptron model.size=64")
     run.complete()
-    assert "Epoch 10/10" in (run.model / "train.log").read_text()  # Six batches to an epoch.
+    assert "Epoch 10/10" in (run.model / "train.log").read_text()
     assert (run.scores()["split"], run.scores()["n"]) == ("test", 6)
     assert run.scores()["dice"] > 0.5
+    assert 0 <= run.minutes() < 5
     assert paper.cost_of([run.model])[0][0] == "7"
     monkeypatch.setattr(paper, "lesionseg", lambda *words: pytest.fail(f"ran {words}"))
     run.complete()

@@ -16,7 +16,7 @@ MANY: dict[str, Any] = {"action": "append", "default": []}
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "lesionseg",
-        description="Outline skin lesions in dermoscopy photos. For research use: no diagnosis.",
+        description="Outline skin lesions in photos. For research use: no diagnosis.",
         epilog="Exit status: 0 all done, 1 some files failed, 2 nothing could be done.",
     )
     parser.add_argument("--version", action="version", version=__version__)

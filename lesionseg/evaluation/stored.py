@@ -1,4 +1,4 @@
-"""Reading evaluations back, and saying what a reader of their figures must know."""
+"""Reading evaluations back from their folders."""
 
 import csv
 import json

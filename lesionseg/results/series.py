@@ -27,6 +27,8 @@ class Pair:
     later: StoredVisit
     change: Change
     by_hand: bool = False
+    method: int = 1
+    """The `METHOD` by which its change was found."""
 
     @property
     def days(self) -> int | None:

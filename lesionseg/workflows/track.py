@@ -10,7 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from lesionseg.change.alignment import from_two_points
-from lesionseg.change.verdict import REVIEWED_CONFIDENCE, Change, Obstacle, Visit, compare_visits
+from lesionseg.change.verdict import (
+    METHOD,
+    REVIEWED_CONFIDENCE,
+    Change,
+    Obstacle,
+    Visit,
+    compare_visits,
+)
 from lesionseg.errors import LesionsegError
 from lesionseg.exports.change_pictures import pair_picture, size_chart
 from lesionseg.files import write_file
@@ -113,7 +120,11 @@ def _updated(
         v.name: _current(folder, e) for v in planned.visits if (e := folder.record.get(v.name))
     }
     visits = tuple(visit for visit in planned.visits if visit.name in entries)
-    done = {(p.earlier.name, p.earlier.revision, p.later.name, p.later.revision): p for p in known}
+    done = {
+        (p.earlier.name, p.earlier.revision, p.later.name, p.later.revision): p
+        for p in known
+        if p.method == METHOD
+    }
     seen = cache(lambda name: _visit(folder, entries[name]))
     pairs: list[Pair] = []
     for before, after in pairwise(visit for visit in visits if entries[visit.name].has_mask):
@@ -127,7 +138,7 @@ def _updated(
             change, by_hand = _compare(
                 folder, planned, (a, b), (seen(a.name), seen(b.name)), numbers
             )
-            pair = Pair(before, after, change, by_hand)
+            pair = Pair(before, after, change, by_hand, METHOD)
         first, second = pair.change.numbers or (None, None)
         pairs.append(
             replace(pair, earlier=_noted(before, a, first), later=_noted(after, b, second))

@@ -78,6 +78,9 @@ def test_a_second_track_compares_only_what_is_new(tracked, out, monkeypatch):
     run("predict", tracked, "--out", out)
     run("track", out)
     assert (len(calls), len(rows(out / "changes.csv"))) == (1, 4)
+    monkeypatch.setattr(track, "METHOD", track.METHOD + 1)
+    run("track", out)
+    assert len(calls) == 1 + 4
 
 
 def test_the_verdict_follows_a_review(tracked, out):
