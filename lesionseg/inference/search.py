@@ -20,8 +20,14 @@ BOX_VIEW = 3
 SECOND_OPINION = 0.2
 """An outline with less sharpness than this is averaged with that of the turned picture."""
 SECOND_LESION = 0.04
-"""A further area under this share of the main lesion's is a speck, not a lesion."""
+"""A further area under this share of the main lesion's is a speck, not a lesion..."""
+NO_SPECK = 0.005
+"""...unless it fills this share of the photo."""
+WORTH_A_LOOK = 0.0005
+"""Of a further lesion, the whole view may outline as little as this share of the photo."""
 CLEAR_SHARPNESS = 0.3
+RIVAL_SIZE, RIVAL_PEAK = 0.25, 6.0
+"""An area of this share of the main lesion's and such a logit counts, however soft its border."""
 MOST_LESIONS = 12
 TILE_CANDIDATES = 3
 
@@ -91,22 +97,24 @@ def search(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
         return _prompted(viewer, prompt)
     whole = viewer.look(viewer.frame, prompt)
     first = _outlines(whole, prompt)
-    floor = SECOND_LESION * first[0].size
-    seeds = [first[0], *(o for o in first[1:MOST_LESIONS] if o.peak > 0 and o.size > floor)]
+    pixels = float(np.prod(viewer.frame.size))
+    floor = min(SECOND_LESION * first[0].size, WORTH_A_LOOK * pixels)
+    seeds = [first[0], *(o for o in first[1:MOST_LESIONS] if o.peak > 1 and o.size > floor)]
     found = [_refined(viewer, seed, prompt) for seed in seeds]
     if not any(o.is_clear or (o.peak > 0 and not _is_small(o.box, viewer.frame)) for o in found):
         found += _from_tiles(viewer, prompt)
     main, *others = sorted(found, key=lambda outline: -outline.weight)
     kept = [main]
-    for other in others:
-        wanted = other.is_clear and other.size > SECOND_LESION * main.size
-        if (
-            wanted
-            and len(kept) < MOST_LESIONS
-            and not any((o.seen_in(other.look) & other.area).any() for o in kept)
-        ):
+    for other in (other for other in others if _is_further_lesion(other, main, pixels)):
+        if not any((outline.seen_in(other.look) & other.area).any() for outline in kept):
             kept.append(other)
-    return sorted(kept, key=lambda outline: -outline.size), whole
+    return sorted(kept[:MOST_LESIONS], key=lambda outline: -outline.size), whole
+
+
+def _is_further_lesion(other: Outline, main: Outline, pixels: float) -> bool:
+    if other.is_clear:
+        return other.size > min(SECOND_LESION * main.size, NO_SPECK * pixels)
+    return other.peak > RIVAL_PEAK and other.size > RIVAL_SIZE * main.size
 
 
 def _prompted(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:

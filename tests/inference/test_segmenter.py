@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -197,3 +198,20 @@ def test_a_segmenter_can_be_pickled(segmenter):
 def test_importing_leaves_pillows_limit_alone():
     script = "import PIL.Image as I; I.MAX_IMAGE_PIXELS = 7; from lesionseg import Segmenter"
     subprocess.run([sys.executable, "-c", f"{script}; assert I.MAX_IMAGE_PIXELS == 7"], check=True)
+
+
+def test_a_small_mole_beside_a_large_lesion_is_not_dropped(real, segmenter):
+    (path,) = (real("clinical") / "images").glob("*SSM34.*")
+    result = segmenter.segment(path)
+    assert result.status == "review"
+    x, y = np.divide(result.lesions[1].region.centre, result.photo.size)
+    assert (x, y) == pytest.approx((0.9, 0.75), abs=0.04)
+
+
+def test_a_clear_mole_counts_however_large_its_neighbour_is(segmenter):
+    image, _ = draw_lesion(2, (640, 480))
+    image = cv2.resize(image[40:440, 90:550], (640, 480))
+    cv2.circle(image, (590, 60), 26, (90, 55, 45), cv2.FILLED)
+    lesions = segmenter.segment(cv2.blur(image, (3, 3))).lesions
+    assert lesions[1].mask[60, 590]
+    assert lesions[1].region.area < 0.04 * lesions[0].region.area
