@@ -58,7 +58,7 @@ def read_table(path: Path, needs: Sequence[str], needed: str) -> list[Row]:
                             f"Line {reader.line_num} of {path.name} has too many cells. "
                             "Put a value that holds a comma in quotes."
                         )
-                    values = dict(zip(keys, map(str.strip, cells), strict=False))
+                    values = dict(zip(keys, map(_plain, cells), strict=False))
                     rows.append(Row(reader.line_num, values))
                 return [row for row in rows if any(row.cells.values())]
     raise LesionsegError(f"{path.name} needs a header with an 'image' column and {needed}.")
@@ -84,11 +84,14 @@ class Names(Generic[Key]):
         return next(filter(None, found), set())
 
 
+def _plain(text: str) -> str:
+    """Without the no-break spaces and full-width letters that look like ordinary ones."""
+    return unicodedata.normalize("NFKC", text).strip()
+
+
 def _forms(name: str) -> tuple[str, str]:
     """With its extension, and without."""
-    path = PurePosixPath(
-        unicodedata.normalize("NFC", name).lstrip("'").replace("\\", "/").casefold()
-    )
+    path = PurePosixPath(_plain(name).lstrip("'").replace("\\", "/").casefold())
     return str(path), str(path.with_suffix("") if path.suffix in PICTURE_SUFFIXES else path)
 
 
