@@ -7,6 +7,7 @@ SENTENCES = {
     Reason.UNFAMILIAR: "The picture does not look like the photos that the model learnt from.",
     Reason.FAINT: "The lesion is too faint for the model, and this outline is a guess.",
     Reason.UNSURE: "The model is unsure where the border is.",
+    Reason.OTHER_AREA: "Another area of the photo may be a lesion too, and is not outlined.",
     Reason.SEVERAL: "Several lesions are outlined.",
     Reason.CORRECTED: "The outline has been corrected, but not yet accepted.",
     Reason.IMPORTED: "The outline is from a mask that was made elsewhere.",

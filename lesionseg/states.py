@@ -19,6 +19,7 @@ class Reason(StrEnum):
     UNFAMILIAR = "unfamiliar"
     FAINT = "faint"
     UNSURE = "unsure"
+    OTHER_AREA = "other_area"
     SEVERAL = "several"
     CORRECTED = "corrected"
     IMPORTED = "imported"

@@ -11,7 +11,7 @@ from lesionseg.inference.views import Look, Viewer
 from lesionseg.prompt import Prompt
 from lesionseg.region import Region
 
-SMALL = 0.2
+SMALL = 0.15
 """An outline that spans less of its view than this gets a closer look."""
 CLOSER = 2.5
 """That look is at a square of this many times its span."""
@@ -26,8 +26,9 @@ NO_SPECK = 0.005
 WORTH_A_LOOK = 0.0005
 """Of a further lesion, the whole view may outline as little as this share of the photo."""
 CLEAR_SHARPNESS = 0.3
-RIVAL_SIZE, RIVAL_PEAK = 0.25, 6.0
-"""An area of this share of the main lesion's and such a logit counts, however soft its border."""
+RIVAL_SIZE = 0.25
+"""A sure area of this share of the main lesion's is its rival. It is outlined with half the clear
+sharpness, and with less it still puts the photo in doubt."""
 MOST_LESIONS = 12
 TILE_CANDIDATES = 3
 
@@ -45,6 +46,8 @@ class Outline:
     """The IoU with the outline of the look before, if there was one."""
     from_tiles: bool = False
     """Whether the whole view missed it. Such a find is as often a freckle as the lesion."""
+    has_rival: bool = False
+    """Whether another area, too vague to outline, may be a lesion as well."""
 
     @cached_property
     def _box_in_look(self) -> Box:
@@ -69,9 +72,13 @@ class Outline:
         """The logits on and round it."""
         return self.look.logits[self._box_in_look.grown(0.5).slices]
 
+    @cached_property
+    def sharpness(self) -> float:
+        return sharpness(self.nearby)
+
     @property
     def is_clear(self) -> bool:
-        return self.peak > SURE and sharpness(self.nearby) > CLEAR_SHARPNESS
+        return self.peak > SURE and self.sharpness > CLEAR_SHARPNESS
 
     @property
     def weight(self) -> float:
@@ -105,16 +112,16 @@ def search(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
         found += _from_tiles(viewer, prompt)
     main, *others = sorted(found, key=lambda outline: -outline.weight)
     kept = [main]
-    for other in (other for other in others if _is_further_lesion(other, main, pixels)):
-        if not any((outline.seen_in(other.look) & other.area).any() for outline in kept):
+    for other in others:
+        if any((outline.seen_in(other.look) & other.area).any() for outline in kept):
+            continue
+        rival = other.peak > SURE and other.size > RIVAL_SIZE * main.size
+        speck = other.size <= min(SECOND_LESION * main.size, NO_SPECK * pixels)
+        if (other.is_clear and not speck) or (rival and other.sharpness > CLEAR_SHARPNESS / 2):
             kept.append(other)
+        elif rival:
+            kept[0] = replace(main, has_rival=True)
     return sorted(kept[:MOST_LESIONS], key=lambda outline: -outline.size), whole
-
-
-def _is_further_lesion(other: Outline, main: Outline, pixels: float) -> bool:
-    if other.is_clear:
-        return other.size > min(SECOND_LESION * main.size, NO_SPECK * pixels)
-    return other.peak > RIVAL_PEAK and other.size > RIVAL_SIZE * main.size
 
 
 def _prompted(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
@@ -154,7 +161,7 @@ def _refined(viewer: Viewer, outline: Outline, prompt: Prompt) -> Outline:
         if closer.peak < min(outline.peak, 0):
             return replace(outline, agreement=0.0)  # Seen closely, it is less of a lesion.
         outline = closer
-    if sharpness(outline.nearby) >= SECOND_OPINION or outline.peak < -SURE:
+    if outline.sharpness >= SECOND_OPINION or outline.peak < -SURE:
         return outline
     look = outline.look
     turned = viewer.look(look.window, prompt, turned=True)

@@ -168,7 +168,7 @@ class Evidence:
                 regions = [region := outline.region()]
                 if self.prompt.clicks:  # They may be on several lesions, or have cut one in two.
                     regions = split_regions(region.pixels, region.x, region.y)
-                verdict = judge(signs, outline.peak, novelty, thresholds, outline.from_tiles)
+                verdict = judge(outline, signs, novelty, thresholds)
                 found += [(part, *verdict) for part in regions]
         probability = partial(_probability, self.widest, self.outlines, self.photo.size)
         return Result(found, self.photo, scale, probability)

@@ -34,7 +34,7 @@ def signs_of(outline: Outline, frame: Box, prompt: Prompt) -> Signs:
     above = outline.look.logits > 0
     return Signs(
         1,
-        sharpness(outline.nearby),
+        outline.sharpness,
         math.log(1.01 - sharpness(outline.nearby, 2)),
         0 if outline.agreement is None else 1 - outline.agreement,
         float((above & ~outline.area).sum() / (above.sum() + 1)),
@@ -46,13 +46,15 @@ def signs_of(outline: Outline, frame: Box, prompt: Prompt) -> Signs:
 
 
 def judge(
-    signs: Signs, peak: float, novelty: float, thresholds: Thresholds, from_tiles: bool = False
+    outline: Outline, signs: Signs, novelty: float, thresholds: Thresholds
 ) -> tuple[float, tuple[Reason, ...]]:
-    """The confidence, and the doubts. `peak` is the outline's highest logit."""
+    """The confidence, and the doubts."""
     confidence = thresholds.confidence(signs)
+    unsure = outline.from_tiles or confidence <= thresholds.review_confidence
     doubts = {
         Reason.UNFAMILIAR: novelty > thresholds.review_novelty,
-        Reason.FAINT: peak < 0,
-        Reason.UNSURE: peak >= 0 and (from_tiles or confidence <= thresholds.review_confidence),
+        Reason.FAINT: outline.peak < 0,
+        Reason.UNSURE: outline.peak >= 0 and unsure,
+        Reason.OTHER_AREA: outline.has_rival,
     }
     return confidence, tuple(reason for reason, holds in doubts.items() if holds)

@@ -57,6 +57,8 @@ class ResultsFolder:
                     self.record.create_tables()
                 elif self.record.version == 1:
                     load_module("lesionseg.results.migration").from_version_1(self.record, path)
+                # Version 2 reads as it is. It lacks only one reason, and the method of each pair.
+                self.record.query(f"PRAGMA user_version = {RECORD_VERSION}")
 
     def __enter__(self) -> Self:
         return self

@@ -17,7 +17,7 @@ from lesionseg.results.entry import Entry, from_json, to_json
 from lesionseg.states import Status
 
 RECORD_FILE = "record.sqlite"
-RECORD_VERSION = 2
+RECORD_VERSION = 3
 DEFAULT_FOLDER = "results"
 RECENT = 256
 """So many cases are remembered as they were written, which spares a short run from parsing."""
@@ -40,7 +40,6 @@ SCHEMA = (
     "CREATE TABLE visits (name TEXT PRIMARY KEY, lesion TEXT)",
     "CREATE INDEX of_lesion ON visits (lesion)",
     "CREATE TABLE removed (file_hash TEXT PRIMARY KEY)",
-    f"PRAGMA user_version = {RECORD_VERSION}",
 )
 
 Regions = Mapping[int, Region]
@@ -133,11 +132,17 @@ class Record:
         condition = "file_hash = ? OR picture_hash = ? ORDER BY name"
         return self._entries(condition, file_hash, picture_hash or None)
 
-    def serials(self, urgent_first: bool = False, above: int = 0) -> list[int]:
+    def serials(self, urgent_first: bool = False) -> list[int]:
         """A number for each case, by name unless `urgent_first`. Any change gives it a new one."""
         order = "urgency, name" if urgent_first else "name"
-        sql = f"SELECT serial FROM cases {'WHERE serial > ?' * bool(above)} ORDER BY {order}"
-        return [serial for (serial,) in self.query(sql, *filter(None, [above]))]
+        return [serial for (serial,) in self.query(f"SELECT serial FROM cases ORDER BY {order}")]
+
+    def changed_since(self, serial: int) -> list[Entry]:
+        """The most urgent first."""
+        # As one row, because after each row the thread would wait for its turn behind the others.
+        sql = "SELECT json_group_array(state) FROM cases WHERE serial > ?"
+        entries = map(self._parse, json.loads(self.query(sql, serial)[0][0]))
+        return sorted(entries, key=lambda entry: (_urgency(entry), entry.name))
 
     def latest(self) -> int:
         """The highest serial."""

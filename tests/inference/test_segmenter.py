@@ -13,12 +13,14 @@ from PIL import Image
 
 from lesionseg import LesionsegError, Segmenter
 from lesionseg.datasets.drawn import draw_lesion
-from lesionseg.geometry import bounding_box
+from lesionseg.geometry import Box, bounding_box
 from lesionseg.images.photos import from_array
 from lesionseg.inference.areas import areas_of
-from lesionseg.inference.model_file import Thresholds
+from lesionseg.inference.model_file import ModelInfo, Thresholds
 from lesionseg.inference.models import Model
+from lesionseg.inference.search import Outline
 from lesionseg.inference.status import judge
+from lesionseg.inference.views import Look
 from lesionseg.prompt import Click, Prompt
 
 IMAGE, MASK = draw_lesion(2, (640, 480))
@@ -111,7 +113,9 @@ def test_holes_are_filled_unless_a_click_is_in_them():
     ],
 )
 def test_each_doubt_has_its_reason(sharpness, peak, novelty, reasons):
-    assert judge([1, sharpness], peak, novelty, Thresholds())[1] == reasons
+    logits = np.full((4, 4), peak, np.float32)
+    outline = Outline(Look(Box(0, 0, 4, 4), logits, novelty), np.ones((4, 4), bool))
+    assert judge(outline, [1, sharpness], novelty, Thresholds())[1] == reasons
 
 
 @pytest.mark.parametrize("share", [0.03, 0.06])
@@ -215,3 +219,25 @@ def test_a_clear_mole_counts_however_large_its_neighbour_is(segmenter):
     lesions = segmenter.segment(cv2.blur(image, (3, 3))).lesions
     assert lesions[1].mask[60, 590]
     assert lesions[1].region.area < 0.04 * lesions[0].region.area
+
+
+@pytest.mark.parametrize(
+    ("level", "count", "status"), [(12, 2, "review"), (5, 1, "review"), (2, 1, "ok")]
+)
+def test_a_vague_second_area_is_outlined_or_puts_the_photo_in_doubt(level, count, status):
+    class Literal:
+        """Takes the picture for its logits."""
+
+        info = ModelInfo("literal", 96, [])
+
+        def run(self, image, hints):
+            return (image[..., 0].astype(np.float32) - 160) / 5, 1.0
+
+    y, x = np.ogrid[:96, :96]
+    main, vague = 20 * (20 - np.hypot(x - 24, y - 48)), level * (1 - np.hypot(x - 74, y - 48) / 14)
+    grey = (160 + 5 * np.maximum(main, vague).clip(-12, 12)).astype(np.uint8)
+    segmenter = Segmenter()
+    segmenter._model = Literal()
+    result = segmenter.segment(np.dstack([grey] * 3))
+    assert (len(result.lesions), result.status) == (count, status)
+    assert ("Another area" in result.reason) == (level == 5)

@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -66,3 +68,15 @@ def test_a_folder_of_version_1_opens_without_its_photos(version_1):
             before[image]["review"],
         )
         assert row["photo_missing"] == str(image != "dropped.jpg")
+
+
+def test_a_folder_of_version_2_opens_whole(photos, out):
+    run("predict", photos, "--out", out)
+    with editing(out) as edit:
+        edit("a.jpg", "accepted")
+    before = table(out)
+    with closing(sqlite3.connect(out / "record.sqlite", isolation_level=None)) as database:
+        database.execute("PRAGMA user_version = 2")
+        assert run("predict", photos, "--out", out) == 0
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+    assert table(out) == before

@@ -146,7 +146,7 @@ def test_someone_elses_masks_are_never_overwritten(photos, out):
 def test_a_newer_folder_is_refused(photos, out, capsys):
     run("predict", photos, "--out", out)
     with closing(sqlite3.connect(out / "record.sqlite")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     assert run("predict", photos, "--out", out) == 2
     assert "Upgrade lesionseg" in capsys.readouterr().err
 

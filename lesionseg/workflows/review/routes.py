@@ -80,10 +80,9 @@ def case_routes(editor: Editor, upkeep: Upkeep) -> APIRouter:
     def queue(since: int = 0) -> Response:
         """The cases that have changed since an earlier answer's `latest`."""
         latest = folder.record.latest()
-        entries = map(folder.record.with_serial, folder.record.serials(True, since))
         return to_response(
             {
-                "cases": [queue_item(entry) for entry in entries if entry],
+                "cases": list(map(queue_item, folder.record.changed_since(since))),
                 "latest": latest,
                 "failures": upkeep.failures,
                 "products": folder_products(folder),
