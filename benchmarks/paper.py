@@ -29,7 +29,7 @@ from lesionseg.parallel import usable_cores
 UNET = "model=unet model.size=192 trainer.max_epochs=24"
 """The default recipe at RMMLP's size, for as many epochs as take RMMLP's time on a CPU."""
 ENSEMBLE_SEEDS = (1, 2)
-SHORT = "experiment=fast quantise=false trainer.max_epochs=10"
+SHORT = "experiment=fast quantise=false"
 """The ablation's recipe."""
 
 # The set to train on, the set to score, the score that is published, and the one that is paired.
@@ -47,13 +47,14 @@ ABLATION = {
     "mixer": ("MLP-Mixer in place of DMMLP", "+model.static_mixer=true"),
     "decoder": ("Without DSFF and Burger", "model.dsff=false model.burger=false"),
     "edge": ("Without the edge loss", "loss.edge=0"),
+    "detail": ("Without the head at stride 2", "model.detail=false"),
     "plain": (
         "Without any of the four",
         "model.meemlp=false model.dmmlp=false model.dsff=false model.burger=false",
     ),
-    "vgg16": ("RMMLP on VGG-16", "model=vgg16 model.detail=false optimiser.encoder_lr_share=0.03"),
-    "mobilenet": ("RMMLP on MobileNetV3", "model=mobilenet model.detail=false"),
-    "efficientnet": ("RMMLP on EfficientNet-B0", "model=efficientnet model.detail=false"),
+    "vgg16": ("RMMLP on VGG-16", "model=vgg16 optimiser.encoder_lr_share=0.03"),
+    "mobilenet": ("RMMLP on MobileNetV3", "model=mobilenet"),
+    "resnet": ("RMMLP on ResNet-18", "model=resnet"),
     "vit": ("DINOv2-S, light decoder", "model=vit"),
     "unet": ("U-Net, ResNet-34", "model=unet"),
     "perceptron": ("Per-pixel perceptron", "model=perceptron"),

@@ -16,8 +16,11 @@ from pathlib import Path
 from harness import LESIONSEG, copies, heading, row, timed
 
 REPEATS = 3
-RECIPES = {"the default recipe": [], "experiment=fast": ["experiment=fast"]}
-SCHEDULES = (10, 15, 20, 30, 40)
+RECIPES = {
+    "the default recipe": ([], (15, 20, 30, 40)),
+    "experiment=fast": (["experiment=fast"], (4, 6, 10, 20)),
+}
+"""The overrides of each, and the epochs that are tried until one reaches the baseline's Dice."""
 PRECISION = "import lesionseg.training.fit.machine as m; print(m.fastest_precision('cpu'))"
 SEGMENT_ALL = """
 import sys, pathlib, lesionseg
@@ -52,8 +55,8 @@ def training():
     row(f"(baseline in {precision}: Dice {target:.4f})", f"{theirs.seconds:.0f} s", "", "", "")
 
     os.environ["LESIONSEG_CACHE"] = str(out / ".cache")  # Cleared with it, so that it starts cold.
-    for recipe, overrides in RECIPES.items():
-        for epochs in SCHEDULES:
+    for recipe, (overrides, schedules) in RECIPES.items():
+        for epochs in schedules:
             words = "train", isic2016, "--out", out, *overrides, f"trainer.max_epochs={epochs}"
             ours = timed(*LESIONSEG, *words, clear=out)
             dice = float(re.search(r"validation cases: ([\d.]+)", ours.output)[1])

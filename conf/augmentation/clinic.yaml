@@ -6,6 +6,7 @@ defaults:
 box_share: 0.14
 click_share: 0.17
 correction_share: 0.125
+clean_share: 0.6
 bare_share: 0.04
 close_up_share: 0.17
 wide_share: 0.2

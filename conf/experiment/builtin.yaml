@@ -1,8 +1,9 @@
 # @package _global_
-# A further training of the built-in model, for use with `--from builtin` and `--teacher`.
+# The built-in model's second stage, for use with --from and --teacher.
 augmentation:
   box_share: 0.17
   click_share: 0.17
+  clean_share: 0.0
   prompt_drift: 0.2
 loss:
   teacher_share: 0.5

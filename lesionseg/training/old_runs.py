@@ -1,4 +1,4 @@
-"""Resuming an unfinished run of format version 1."""
+"""Resuming an unfinished run of an earlier format version."""
 
 from typing import Any, cast
 
@@ -16,17 +16,15 @@ ADDED = {
     "data": {"weights": None, "folds": None, "fold": 0},
     "logger": {},
     "callbacks": {},
-    "augmentation": dict.fromkeys(
-        (
-            "click_share",
-            "correction_share",
-            "wide_share",
-            "pair_share",
-            "plain_share",
-            "prompt_drift",
-        ),
-        0,
-    ),
+    "augmentation": {
+        "click_share": 0,
+        "correction_share": 0,
+        "wide_share": 0,
+        "pair_share": 0,
+        "plain_share": 0,
+        "prompt_drift": 0,
+        "clean_share": 0,  # The only one that version 2 lacks as well.
+    },
 }
 
 

@@ -102,8 +102,8 @@ def train(request: Request) -> Path | None:
     config = request.config()
     name = str(request.data[0]) if request.data[0] in PUBLIC_SETS else request.first_set.name
     folder = RunFolder(request.out or unused_folder(name))
-    # Version 1 had other defaults, so its command no longer gives its config.
-    if request.resume and (not request.overrides or folder.version == 1):
+    # An earlier version had other defaults, so its command no longer gives its config.
+    if request.resume and (not request.overrides or folder.is_older):
         config = folder.resumed_config(request.overrides) or config
     train_into(folder, request, config)
     return folder.path if is_first_process() else None

@@ -20,7 +20,7 @@ from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.training.data import TrainingData
 from lesionseg.training.old_runs import upgraded_config
 
-RUN_VERSION = 2
+RUN_VERSION = 3
 
 
 def unused_folder(name: str) -> Path:
@@ -47,10 +47,14 @@ class RunFolder:
         record = self.path / "run.json"
         return json.loads(record.read_bytes())["format_version"] if record.exists() else None
 
+    @property
+    def is_older(self) -> bool:
+        return (self.version or RUN_VERSION) < RUN_VERSION
+
     def saved_config(self) -> DictConfig:
         check_format(self.version or RUN_VERSION, RUN_VERSION, self.path)
         text = (self.path / "config.yaml").read_text(encoding="utf-8")
-        return upgraded_config(text) if self.version == 1 else DictConfig(OmegaConf.create(text))
+        return upgraded_config(text) if self.is_older else DictConfig(OmegaConf.create(text))
 
     def resumed_config(self, overrides: Sequence[str]) -> DictConfig | None:
         """The saved one, if the run has begun. Single values among `overrides` must agree."""

@@ -52,6 +52,7 @@ class Augmentation(_Group):
     click_share: Share
     correction_share: Share
     prompt_drift: Share
+    clean_share: Share
     bare_share: Share
     close_up_share: Share
     wide_share: Share

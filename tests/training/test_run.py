@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 
@@ -168,3 +169,15 @@ def test_each_picture_is_trained_on_once_and_never_when_held_out(tmp_path):
     assert [c.case.image for c in again.train + again.val] == [
         c.case.image for c in data.train + data.val
     ]
+
+
+def test_a_run_of_format_version_2_resumes_with_its_own_settings(trained, drawn, tmp_path):
+    old = shutil.copytree(trained, tmp_path / "old")
+    (old / "model.onnx").unlink()
+    record, config = old / "run.json", old / "config.yaml"
+    record.write_text(record.read_text().replace('"format_version": 3', '"format_version": 2'))
+    config.write_text(re.sub(r" *clean_share: .*\n", "", config.read_text()))
+    assert run("train", drawn, "--out", old, "--resume", *QUICK) == 0
+    assert (old / "weights.safetensors").read_bytes() == (
+        trained / "weights.safetensors"
+    ).read_bytes()

@@ -99,6 +99,7 @@ class AugmentedSamples(Dataset[Sample]):
         self.side = side
         self.ends = np.cumsum(weights) / sum(weights)
         self.views = np.cumsum([settings[f"{view}_share"] for view in VIEWS])
+        self.clean_share = settings.clean_share
         self.prompts = np.cumsum([settings.box_share, settings.click_share])
         self.box_error, self.prompt_drift = settings.box_error, settings.prompt_drift
         self.geometry = A.Compose(instantiate(settings.geometry, _convert_="all"), strict=True)
@@ -117,10 +118,13 @@ class AugmentedSamples(Dataset[Sample]):
         self.geometry.set_random_state(rng, stream)
         self.appearance.set_random_state(rng, stream)
 
-        image, labels = self._view(_labelled(self.cases[index]), rng)
+        clean = self.clean_share > 0 and rng.random() < self.clean_share
+        photo = _labelled(self.cases[index])
+        image, labels = photo if clean else self._view(photo, rng)
         moved = self.geometry(image=image, mask=labels)
         image, labels = (resize(moved[part], (self.side,) * 2) for part in ("image", "mask"))
-        photo = Labelled(self.appearance(image=image, mask=labels)["image"], labels)
+        image = image if clean else self.appearance(image=image, mask=labels)["image"]
+        photo = Labelled(image, labels)
         kind = self.prompts.searchsorted(rng.random())
         if kind == len(self.prompts) or photo.lesion is None:
             return _sample(photo, Prompt())
