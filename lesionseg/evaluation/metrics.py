@@ -76,7 +76,7 @@ def hd95(mask: Mask, reference: Mask) -> float:
 def _directed(points: Array, targets: Array) -> float:
     tree = cv2.flann.Index(targets.astype(np.float32), EXACT_TREE)
     nearest, _ = tree.knnSearch(points.astype(np.float32), 1, params=EXACT_SEARCH)
-    return float(np.percentile(np.hypot(*(points - targets[nearest[:, 0]]).T), 95))
+    return float(np.percentile(np.hypot(*(points - targets[nearest[:, 0].astype(int)]).T), 95))
 
 
 def _border(mask: Mask) -> Array | None:

@@ -36,7 +36,7 @@ def test_every_config_instantiates(choice):
 
 
 def test_a_sample_depends_on_its_seed_alone():
-    first, second = (samples_of(compose_config([])) for _ in range(2))
+    first, second = (samples_of(compose_config(["experiment=clinic"])) for _ in range(2))
     forwards = [first[0, seed] for seed in range(200)]
     for seed in (150, 3):
         assert all(map(torch.equal, second[0, seed], forwards[seed]))
@@ -136,3 +136,12 @@ def test_the_faster_depthwise_gradients_are_the_usual_ones(kernel, stride):
     assert "forward" in vars(conv)
     faster = torch.autograd.grad(conv(x).square().sum(), [x, *conv.parameters()])
     torch.testing.assert_close(faster, usual, atol=1e-3, rtol=1e-4)
+
+
+def test_a_clean_sample_keeps_its_colours():
+    def samples(share):
+        config = compose_config([f"augmentation.clean_share={share}"])
+        means = [samples_of(config)[0, seed].images.float().mean((1, 2)) for seed in range(40)]
+        return torch.stack(means).std(0).max()
+
+    assert samples(1) < 8 < 20 < samples(0)

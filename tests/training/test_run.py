@@ -10,7 +10,7 @@ from helpers import QUICK, command, dice, kill_when, rows, run, save
 from lesionseg import Segmenter
 from lesionseg.datasets.drawn import write_drawn_set
 from lesionseg.datasets.layouts import open_data, open_unlabelled
-from lesionseg.files import write_csv
+from lesionseg.files import file_hash, write_csv
 from lesionseg.images.mask_reading import read_mask
 from lesionseg.inference.model_file import Thresholds
 from lesionseg.training.config import compose_config
@@ -171,13 +171,13 @@ def test_each_picture_is_trained_on_once_and_never_when_held_out(tmp_path):
     ]
 
 
-def test_a_run_of_format_version_2_resumes_with_its_own_settings(trained, drawn, tmp_path):
+def test_a_run_of_format_version_2_that_was_stopped_while_exporting_ends_the_same(
+    trained, drawn, tmp_path
+):
     old = shutil.copytree(trained, tmp_path / "old")
     (old / "model.onnx").unlink()
     record, config = old / "run.json", old / "config.yaml"
     record.write_text(record.read_text().replace('"format_version": 3', '"format_version": 2'))
     config.write_text(re.sub(r" *clean_share: .*\n", "", config.read_text()))
     assert run("train", drawn, "--out", old, "--resume", *QUICK) == 0
-    assert (old / "weights.safetensors").read_bytes() == (
-        trained / "weights.safetensors"
-    ).read_bytes()
+    assert file_hash(old / "weights.safetensors") == file_hash(trained / "weights.safetensors")

@@ -46,9 +46,16 @@ class Progress(L.Callback):
         self.bar.close()
 
 
-def moving_average(share: float) -> WeightAveraging:
+class MovingAverage(WeightAveraging):
     """Over about the last `share` of the steps taken. It is what is validated, and kept."""
-    return WeightAveraging(multi_avg_fn=partial(_move_average, share))
+
+    state_key = "WeightAveraging"  # As stored checkpoints have it.
+
+    def __init__(self, share: float) -> None:
+        super().__init__(multi_avg_fn=partial(_move_average, share))
+
+    def on_fit_end(self, trainer: L.Trainer, module: Any) -> None:
+        self.on_train_end(trainer, module)  # A run that is resumed after its last epoch skips it.
 
 
 def _move_average(share: float, averaged: list[Tensor], live: list[Tensor], steps: Tensor) -> None:

@@ -12,7 +12,7 @@ from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 
 from lesionseg.errors import LesionsegError
-from lesionseg.training.fit.callbacks import Progress, SaveEachEpoch, moving_average
+from lesionseg.training.fit.callbacks import MovingAverage, Progress, SaveEachEpoch
 from lesionseg.training.fit.machine import fastest_precision, usable_accelerator
 
 OURS = ("batch_size", "workers", "compile", "sync_batchnorm")
@@ -69,7 +69,7 @@ def make_trainer(config: DictConfig, folder: Path, checkpoint: Path) -> L.Traine
         with building(group):
             return [built(part) for part in parts if isinstance(part, DictConfig)]
 
-    ours = [Progress(), moving_average(config.optimiser.average_share), SaveEachEpoch(checkpoint)]
+    ours = [Progress(), MovingAverage(config.optimiser.average_share), SaveEachEpoch(checkpoint)]
     with building("trainer"):
         options = {
             str(k): built(v)
