@@ -135,7 +135,7 @@ def on_cluster(count):
 
 work.mkdir(parents=True, exist_ok=True)
 os.environ["LESIONSEG_CACHE"] = str(out)
-timed("-c", CONVERT, photos[0], work)
+timed("-c", CONVERT, photos[0], work, clear=work / "export")
 heading("Work", "Usual", "Larger")
 report("predict, JPEG", predicting(photos))
 for option in ("--pdf", "--dicom", "--probabilities", "--crops", "--coco"):

@@ -108,6 +108,7 @@ def scoring():
         *LESIONSEG,
         "evaluate",
         fullsize,
+        "--keep-seen",
         "--predictions",
         masks,
         "--out",

@@ -14,7 +14,7 @@ import PIL.Image
 
 from lesionseg.errors import LesionsegError
 from lesionseg.files import file_hash
-from lesionseg.geometry import Array, Box, Image, Size, resize
+from lesionseg.geometry import Array, Box, Image, Size, resize, size_of
 from lesionseg.images.finding import InMemory
 from lesionseg.images.photos import Photo, from_array, from_pillow, read_photo
 from lesionseg.inference.areas import BARELY, CERTAIN, only
@@ -175,13 +175,16 @@ class Evidence:
 
 
 def _probability(widest: Look, outlines: list[Outline], size: Size) -> Array:
+    layers = [(o.look, only(o.look.logits + o.lift, o.area) - o.lift) for o in outlines]
+    if outlines[0].look.window != widest.window:
+        layers.insert(0, (widest, np.minimum(widest.logits, -BARELY)))
     logits = np.full(size[::-1], -CERTAIN, np.float32)
-    layers = [(widest, np.minimum(widest.logits, -BARELY))]
-    layers += [(o.look, only(o.look.logits + o.lift, o.area) - o.lift) for o in outlines]
-    for look, layer in layers:
+    for index, (look, layer) in enumerate(layers):
         part = logits[look.window.slices]
-        np.copyto(part, resize(layer, (part.shape[1], part.shape[0])), where=part < 0)
-    return 1 / (1 + cv2.exp(-logits))
+        np.copyto(part, resize(layer, size_of(part)), where=part < 0 if index else True)
+    # In place, since each copy of a large photo's map takes as long as the network.
+    cv2.exp(np.negative(logits, out=logits), logits)
+    return np.reciprocal(np.add(logits, 1, out=logits), out=logits)
 
 
 def hash_of(paths: Sequence[Path]) -> str:
