@@ -26,7 +26,7 @@ from lesionseg.evaluation.compare import compare
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.parallel import usable_cores
 
-UNET = "model=unet model.size=192 trainer.max_epochs=24"
+UNET = "model=unet model.size=192 trainer.max_epochs=19"
 """The default recipe at RMMLP's size, for as many epochs as take RMMLP's time on a CPU."""
 ENSEMBLE_SEEDS = (1, 2)
 SHORT = "experiment=fast quantise=false"
