@@ -50,7 +50,7 @@ def training():
     script = (BASELINE / "unet.py", "train", weights, work / "cases.json")
     # Ours picks the same precision for itself.
     precision = "autocast" if timed("-c", PRECISION).output.startswith("bf16") else "float32"
-    theirs = timed(*script, 15, precision)
+    theirs = timed(*script, precision)
     target = float(re.search(r'"dice": ([\d.]+)', theirs.output)[1])
     row(f"(baseline in {precision}: Dice {target:.4f})", f"{theirs.seconds:.0f} s", "", "", "")
 

@@ -1,12 +1,11 @@
 """The script that a user would write: smp's U-Net on ResNet-34 at 256 px, in eager PyTorch.
 
 python unet.py predict WEIGHTS PHOTOS OUT
-python unet.py train WEIGHTS CASES.json EPOCHS float32|autocast
+python unet.py train WEIGHTS CASES.json float32|autocast
 """
 
 import json
 import sys
-import time
 from pathlib import Path
 
 import cv2
@@ -81,16 +80,14 @@ def validate(model, pairs):
     return float(np.mean(dices))
 
 
-def train(weights, cases, epochs, precision):
-    """Runs the first `epochs` of the schedule, and prints a line of JSON for each."""
+def train(weights, cases, precision):
     torch.manual_seed(0)
     cases = json.loads(Path(cases).read_text())
     loader = torch.utils.data.DataLoader(Cases(cases["train"]), 16, shuffle=True)
     model, dice_loss = build(pretrained=True), smp.losses.DiceLoss("binary")
     optimiser = torch.optim.Adam(model.parameters(), 2e-4)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, EPOCHS * len(loader))
-    for _ in range(int(epochs)):
-        started = time.perf_counter()
+    for _ in range(EPOCHS):
         model.train()
         for images, targets in loader:
             with torch.autocast("cpu", enabled=precision == "autocast"):
@@ -100,8 +97,6 @@ def train(weights, cases, epochs, precision):
             (0.5 * bce + dice_loss(logits, targets)).backward()
             optimiser.step()
             schedule.step()
-        seconds = time.perf_counter() - started
-        print(json.dumps({"seconds": seconds}), flush=True)
     torch.save(model.state_dict(), weights)
     print(json.dumps({"dice": validate(model, cases["val"])}))
 

@@ -1,5 +1,6 @@
 """Resuming an unfinished run of an earlier format version."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
@@ -26,6 +27,13 @@ ADDED = {
         "clean_share": 0,  # The only one that version 2 lacks as well.
     },
 }
+
+
+def as_in_version_2(config: DictConfig, overrides: Sequence[str]) -> DictConfig:
+    """What the command that gives `config` gave in that version, which left no samples clean."""
+    if any("clean_share" in override for override in overrides):
+        return config
+    return cast(DictConfig, OmegaConf.merge(config, {"augmentation": {"clean_share": 0}}))
 
 
 def upgraded_config(text: str) -> DictConfig:

@@ -142,6 +142,8 @@ def train_into(folder: RunFolder, request: Request, config: DictConfig) -> None:
             log.info("%s is already finished.", folder.path)
             return
         if writes:
+            folder.remove_leftovers()
+        if writes and not continued:
             folder.begin(config, data, models)
         training = _fit(folder, config, data, start, continued)
         if writes:

@@ -98,10 +98,12 @@ class RunFolder:
         if (saved["data"], saved["models"]) != (_digest(data), models):
             raise self._other("data or models")
 
-    def begin(self, config: DictConfig, data: TrainingData, models: list[str]) -> None:
-        """Record what the run is made from."""
+    def remove_leftovers(self) -> None:
         for leftover in self.path.glob(".*.partial"):
             leftover.unlink()
+
+    def begin(self, config: DictConfig, data: TrainingData, models: list[str]) -> None:
+        """Record what the run is made from, once: its version tells which defaults it had."""
         self.write_config(config)
         write_csv(self.path / "split.csv", ["image", "split", SET_COLUMN], data.splits)
         record = {"format_version": RUN_VERSION, "data": _digest(data), "models": models}

@@ -15,6 +15,7 @@ from omegaconf import DictConfig
 
 from lesionseg.errors import LesionsegError
 from lesionseg.training.config import CONFIG_MODULE, checked, compose_config, explaining_hydra
+from lesionseg.training.old_runs import as_in_version_2
 from lesionseg.training.run import Request, train_into, try_out
 from lesionseg.training.run_folder import RunFolder
 
@@ -85,19 +86,19 @@ class _Task:
         logger.setLevel(logging.INFO)
         logger.handlers = logger.handlers or [logging.StreamHandler()]
         config = self.request.with_starting_model(checked(composed))
-        folder = self._claim(config, HydraConfig.get().job.num)
+        folder, config = self._claim(config, HydraConfig.get().job.num)
         logger.info("Run %s: %s", folder.path.name, " ".join(HydraConfig.get().overrides.task[1:]))
         train_into(folder, self.request, config)
         return folder.validation_dice()
 
-    def _claim(self, config: DictConfig, number: int) -> RunFolder:
+    def _claim(self, config: DictConfig, number: int) -> tuple[RunFolder, DictConfig]:
         """The folder that has these very settings, else the first free one from `number` on."""
+        before = as_in_version_2(config, self.request.overrides)
         with FileLock(self.out / ".hydra" / "claims.lock"):
             taken = [RunFolder(path.parent) for path in sorted(self.out.glob("*/config.yaml"))]
-            if self.request.resume and (
-                own := next((f for f in taken if f.has_config(config)), None)
-            ):
-                return own
+            for folder in taken if self.request.resume else []:
+                if folder.has_config(own := before if folder.is_older else config):
+                    return folder, own
             folders = (RunFolder(self.out / str(n)) for n in itertools.count(number))
             (folder := next(f for f in folders if f not in taken)).write_config(config)
-            return folder
+            return folder, config

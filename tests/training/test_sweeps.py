@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -65,6 +66,17 @@ def test_a_resumed_sweep_runs_what_is_new(data, out):
     assert (seeds(out), (out / "0" / "model.onnx").stat().st_mtime_ns) == ([0, 5], first)
     assert run("evaluate", data, "--model", out, "--each", "--keep-seen", "--out", out / "e") == 0
     assert len(list(out.glob("e/*/metrics.json"))) == 2
+
+
+def test_a_sweep_of_version_2_finds_its_runs_again(data, out):
+    words = "train", data, "--out", out, "-m", "seed=0", *TINY[:2], TINY[3]
+    assert run(*words, "augmentation.clean_share=0") == 0
+    config, record = out / "0" / "config.yaml", out / "0" / "run.json"
+    config.write_text(re.sub(r" *clean_share.*\n", "", config.read_text()))
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 2}))
+    (out / "0" / "model.onnx").unlink()
+    assert [run(*words, "--resume") for _ in range(2)] == [0, 0]
+    assert [path.parent.name for path in out.glob("*/model.onnx")] == ["0"]
 
 
 @pytest.mark.parametrize(
