@@ -13,8 +13,10 @@ from lesionseg.region import Region
 
 SMALL = 0.15
 """An outline that spans less of its view than this gets a closer look."""
-CLOSER = 2.5
-"""That look is at a square of this many times its span."""
+CLOSER = 2.2
+"""That look is at a square of this many times its span..."""
+CLOSE_ENOUGH = 0.4
+"""...and closer ones follow until the outline spans this much of its view."""
 BOX_VIEW = 3
 """With a box, the network sees at most this many times the box's longer side."""
 SECOND_OPINION = 0.2
@@ -25,6 +27,8 @@ NO_SPECK = 0.005
 """...unless it fills this share of the photo."""
 WORTH_A_LOOK = 0.0005
 """Of a further lesion, the whole view may outline as little as this share of the photo."""
+GLIMPSE = 2.0
+"""A spot whose logits come this near to 0 gets a closer look too."""
 CLEAR_SHARPNESS = 0.3
 RIVAL_SIZE = 0.25
 """A sure area of this share of the main lesion's is its rival. It is outlined with half the clear
@@ -106,7 +110,8 @@ def search(viewer: Viewer, prompt: Prompt) -> tuple[list[Outline], Look]:
     first = _outlines(whole, prompt)
     pixels = float(np.prod(viewer.frame.size))
     floor = min(SECOND_LESION * first[0].size, WORTH_A_LOOK * pixels)
-    seeds = [first[0], *(o for o in first[1:MOST_LESIONS] if o.peak > 1 and o.size > floor)]
+    further = [*first[1:], *_glimpses(whole, first)]
+    seeds = [first[0], *(o for o in further[: MOST_LESIONS - 1] if o.size > floor)]
     found = [_refined(viewer, seed, prompt) for seed in seeds]
     if not any(o.is_clear or (o.peak > 0 and not _is_small(o.box, viewer.frame)) for o in found):
         found += _from_tiles(viewer, prompt)
@@ -145,14 +150,21 @@ def _outlines(look: Look, prompt: Prompt) -> list[Outline]:
     return [Outline(look, np.any([outline.area for outline in chosen], axis=0), lift)]
 
 
-def _is_small(box: Box, view: Box) -> bool:
-    return box.span < SMALL * view.span
+def _glimpses(look: Look, outlines: list[Outline]) -> list[Outline]:
+    """Spots that only just fall short of an outline, as a mole beside a large lesion may."""
+    areas = areas_of(look.logits + GLIMPSE)
+    apart = (area for area in areas if not any((area & o.area).any() for o in outlines))
+    return [Outline(look, area, GLIMPSE) for area in apart]
+
+
+def _is_small(box: Box, view: Box, share: float = SMALL) -> bool:
+    return box.span < share * view.span
 
 
 def _refined(viewer: Viewer, outline: Outline, prompt: Prompt) -> Outline:
-    for _ in range(3):
+    for share in (SMALL, CLOSE_ENOUGH, CLOSE_ENOUGH, CLOSE_ENOUGH):
         cut = _is_cut(outline, viewer)
-        if prompt.box or not (cut or _is_small(outline.box, outline.look.window)):
+        if prompt.box or not (cut or _is_small(outline.box, outline.look.window, share)):
             break
         window = viewer.round(outline.box, CLOSER)
         if abs(window.span / outline.look.window.span - 1) < 0.1 and not cut:

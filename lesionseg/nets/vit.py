@@ -30,9 +30,8 @@ class ViT(Network):
             pretrained,
         )
         add_hint_planes(vit)
-        for (
-            block
-        ) in vit.blocks:  # On so few tokens, the fused kernel slows a CPU's step by a third.
+        # On so few tokens, the fused kernel slows a CPU's step by a third.
+        for block in vit.blocks:
             block.attn.fused_attn = False
         self.encoder = vit
         self.reduce = conv_bn_relu(vit.num_features, width)
