@@ -19,8 +19,6 @@ from lesionseg.change import verdict
 from lesionseg.images.photos import read_photo
 
 GROWTH = 1.4
-FALSE_ALARMS = 0.03
-"""The share of the fitting half that the interval leaves out. Under 5%, as that half is small."""
 
 
 def visit(segmenter, photo):
@@ -57,7 +55,10 @@ def report(name, changes):
 
 
 def fit(pairs, changes):
-    """The narrowest intervals, on average, that hold nearly all of these unchanged pairs."""
+    """The narrowest intervals, on average, that hold all of these unchanged pairs.
+
+    With some 60 pairs, it takes all of them to be fairly sure of holding 95% of other pairs.
+    """
     kept = [(pair, change) for pair, change in zip(pairs, changes, strict=True) if change.ratio]
     errors = np.abs(np.log([change.ratio for _, change in kept]))
     doubts = np.array(
@@ -67,7 +68,7 @@ def fit(pairs, changes):
         ]
     )
     slopes = np.linspace(0.3, 2, 35)
-    floors = [max(np.quantile(errors - slope * doubts, 1 - FALSE_ALARMS), 0) for slope in slopes]
+    floors = [max(*(errors - slope * doubts), 0) for slope in slopes]
     best = np.argmin(floors + slopes * doubts.mean())
     print(f"Fitted: LEAST_SPREAD = {floors[best]:.3f}, SPREAD_PER_DOUBT = {slopes[best]:.2f}")
 

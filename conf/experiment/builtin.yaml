@@ -12,3 +12,4 @@ optimiser:
     lr: 2.5e-3
 trainer:
   max_epochs: 30
+tighten: 0.6  # Taken off the exported logits, since outlines on camera photos run wide.

@@ -14,9 +14,9 @@ from lesionseg.geometry import Array, size_of
 from lesionseg.images.photos import Photo
 from lesionseg.region import Region
 
-METHOD = 2
+METHOD = 3
 """Raised when the alignment or the interval changes, so that stored pairs are compared again."""
-LEAST_SPREAD, SPREAD_PER_DOUBT = 0.05, 1.0
+LEAST_SPREAD, SPREAD_PER_DOUBT = 0.01, 1.05
 """The half-width of the log ratio's 95% interval, and what it gains for each unit of the outlines'
 doubt. `benchmarks/change.py` fits them on repeat photos."""
 REVIEWED_CONFIDENCE = 0.9

@@ -21,7 +21,7 @@ BUILTIN = "builtin"
 class Thresholds:
     """Where a result stops being `ok`. The defaults serve a model with too few validation cases."""
 
-    review_confidence: float = 0.74
+    review_confidence: float = 0.77
     """A confidence this low is probably a poor outline."""
     review_novelty: float = 3.0
     """A picture farther than this from the training photos is unfamiliar."""

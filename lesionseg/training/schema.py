@@ -115,6 +115,7 @@ def checked_settings(settings: dict[str, Any], lightning_options: dict[str, Any]
         __base__=_Group,
         seed=Annotated[int, Field(ge=0, lt=2**32)],
         quantise=bool,
+        tighten=(Annotated[float, Field(ge=-4, le=4)], 0.0),
         data=Data,
         loss=Loss,
         augmentation=Augmentation,

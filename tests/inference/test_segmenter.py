@@ -228,7 +228,7 @@ def test_a_vague_second_area_is_outlined_or_puts_the_photo_in_doubt(level, count
     class Literal:
         """Takes the picture for its logits."""
 
-        info = ModelInfo("literal", 96, [])
+        info = ModelInfo("literal", 96, [], thresholds=Thresholds(review_confidence=0.5))
 
         def run(self, image, hints):
             return (image[..., 0].astype(np.float32) - 160) / 5, 1.0

@@ -49,10 +49,9 @@ def test_the_contract(overrides, tmp_path):
         ).abs().max() < 0.02 * logits.abs().max()
 
     channels = prediction.features.shape[1]
-    graph = to_onnx(
-        loaded, Novelty(torch.rand(channels), torch.rand(channels, 2))
-    ).SerializeToString()
+    novelty = Novelty(torch.rand(channels), torch.rand(channels, 2))
+    graph = to_onnx(loaded, novelty, tighten=0.5).SerializeToString()
     assert b"site-packages" not in graph
     inputs = {"images": images[1:].numpy(), "hints": hints[1:].numpy()}
     exported, _ = onnxruntime.InferenceSession(graph).run(None, inputs)
-    np.testing.assert_allclose(exported, logits[1:], atol=1e-3)
+    np.testing.assert_allclose(exported, logits[1:] - 0.5, atol=1e-3)

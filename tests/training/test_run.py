@@ -11,7 +11,9 @@ from lesionseg import Segmenter
 from lesionseg.datasets.drawn import write_drawn_set
 from lesionseg.datasets.layouts import open_data, open_unlabelled
 from lesionseg.files import file_hash, write_csv
+from lesionseg.geometry import Box
 from lesionseg.images.mask_reading import read_mask
+from lesionseg.images.photos import read_photo
 from lesionseg.inference.model_file import Thresholds
 from lesionseg.training.config import compose_config
 from lesionseg.training.data import Sources, gather
@@ -181,3 +183,10 @@ def test_a_run_of_format_version_2_that_was_stopped_while_exporting_ends_the_sam
     config.write_text(re.sub(r" *clean_share: .*\n", "", config.read_text()))
     assert run("train", drawn, "--out", old, "--resume", *QUICK) == 0
     assert file_hash(old / "weights.safetensors") == file_hash(trained / "weights.safetensors")
+
+
+def test_tighten_takes_its_amount_off_the_logits(trained, drawn, tmp_path):
+    assert run("train", drawn, "--out", tmp_path, *QUICK, "+tighten=1") == 0
+    photo = read_photo(min(drawn.rglob("images/*")))
+    plain, tight = (Segmenter(m).look(photo, Box(0, 0, *photo.size)) for m in (trained, tmp_path))
+    np.testing.assert_allclose(tight.logits, plain.logits - 1, atol=1e-4)

@@ -19,18 +19,18 @@ from lesionseg.training.fit.trainer import building
 
 
 class Predictor(nn.Module):
-    """A network with the outputs that prediction needs: logits and novelty."""
+    """A network with the outputs that prediction needs: logits less `tighten`, and novelty."""
 
-    def __init__(self, network: Network, novelty: Novelty) -> None:
+    def __init__(self, network: Network, novelty: Novelty, tighten: float) -> None:
         super().__init__()
-        self.network, self.novelty = network, novelty
+        self.network, self.novelty, self.tighten = network, novelty, tighten
 
     def forward(self, images: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
         prediction = self.network(images, hints)
-        return prediction.logits, self.novelty(prediction.features)
+        return prediction.logits - self.tighten, self.novelty(prediction.features)
 
 
-def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
+def to_onnx(network: Network, novelty: Novelty, tighten: float) -> onnx.ModelProto:
     side = network.size
     example = (
         torch.zeros(1, 3, side, side, dtype=torch.uint8),
@@ -38,7 +38,7 @@ def to_onnx(network: Network, novelty: Novelty) -> onnx.ModelProto:
     )
     with quietly(), building("model, in the export to ONNX,"):
         program = torch.onnx.export(
-            Predictor(network, novelty).eval(),
+            Predictor(network, novelty, tighten).eval(),
             example,
             input_names=["images", "hints"],
             output_names=["logits", "novelty"],

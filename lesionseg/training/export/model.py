@@ -69,7 +69,8 @@ def export_model(
     signatures += [s for m in (start, *teachers) if m for s in from_text(m.info.signatures)]
     info = replace(info, signatures=to_text(signatures))
 
-    model = _validate(to_onnx(network, novelty), info, data.val, FULL_SIZE)
+    graph = to_onnx(network, novelty, config.get("tighten", 0.0))
+    model = _validate(graph, info, data.val, FULL_SIZE)
     if lesions and max(trial.peak for trial in model.trials) < 0:
         problem = "The model outlines nothing on any validation photo"
         if training.global_step > TRIAL_STEPS:
