@@ -86,13 +86,19 @@ class _Task:
         logger.setLevel(logging.INFO)
         logger.handlers = logger.handlers or [logging.StreamHandler()]
         config = self.request.with_starting_model(checked(composed))
-        folder, config = self._claim(config, HydraConfig.get().job.num)
-        logger.info("Run %s: %s", folder.path.name, " ".join(HydraConfig.get().overrides.task[1:]))
+        choice = HydraConfig.get().overrides.task[1:]
+        folder, config = self._claim(config, choice, HydraConfig.get().job.num)
+        logger.info("Run %s: %s", folder.path.name, " ".join(choice))
         train_into(folder, self.request, config)
         return folder.validation_dice()
 
-    def _claim(self, config: DictConfig, number: int) -> tuple[RunFolder, DictConfig]:
+    def _claim(
+        self, config: DictConfig, choice: list[str], number: int
+    ) -> tuple[RunFolder, DictConfig]:
         """The folder that has these very settings, else the first free one from `number` on."""
+        # Version 1 had another default network, so its runs are known by their numbers alone.
+        if (numbered := RunFolder(self.out / str(number))).version == 1:
+            return numbered, numbered.resumed_config(choice) or config
         before = as_in_version_2(config, self.request.overrides)
         with FileLock(self.out / ".hydra" / "claims.lock"):
             taken = [RunFolder(path.parent) for path in sorted(self.out.glob("*/config.yaml"))]

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -66,6 +67,15 @@ def test_a_resumed_sweep_runs_what_is_new(data, out):
     assert (seeds(out), (out / "0" / "model.onnx").stat().st_mtime_ns) == ([0, 5], first)
     assert run("evaluate", data, "--model", out, "--each", "--keep-seen", "--out", out / "e") == 0
     assert len(list(out.glob("e/*/metrics.json"))) == 2
+
+
+def test_a_sweep_of_version_1_finishes_its_own_runs(version_1, out):
+    shutil.copytree(version_1 / "unfinished", out / "0")
+    words = "train", version_1 / "data", "--out", out, "--resume", "-m"
+    assert run(*words, "seed=7") == 2
+    assert run(*words, "seed=0") == 0
+    assert [path.parent.name for path in out.glob("*/config.yaml")] == ["0"]
+    assert [row["epoch"] for row in rows(out / "0" / "history.csv")] == list("1234")
 
 
 def test_a_sweep_of_version_2_finds_its_runs_again(data, out):
