@@ -12,6 +12,7 @@ from typing import NamedTuple
 import lesionseg
 
 LESIONSEG = ("-m", "lesionseg")
+ROUNDS = 7
 
 # As pip does to whatever it installs, the baseline's libraries included.
 compileall.compile_dir(Path(lesionseg.__file__).parent, quiet=1)
@@ -23,27 +24,30 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(*words, repeats=1, clear=None):
-    """The median run of `python WORDS`. The folder `clear` is removed before each."""
-    runs = []
-    for _ in range(repeats):
-        if clear:
-            shutil.rmtree(clear, ignore_errors=True)
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *map(str, words)],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            env=os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1"},
-        )
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{words} failed:\n{output}")
-        peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        runs.append(Timing(time.perf_counter() - started, peak_mb, output))
-    return sorted(runs)[len(runs) // 2]
+def timed(*words, clear=None):
+    """One run of `python WORDS`. The folder `clear` is removed first."""
+    if clear:
+        shutil.rmtree(clear, ignore_errors=True)
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1"},
+    )
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{words} failed:\n{output}")
+    peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Timing(time.perf_counter() - started, peak_mb, output)
+
+
+def in_turn(*commands, clear=None):
+    """The median run of each. They take turns, so that a machine's slow spell hits them all."""
+    rounds = [[timed(*words, clear=clear) for words in commands] for _ in range(ROUNDS)]
+    return [sorted(runs)[ROUNDS // 2] for runs in zip(*rounds, strict=True)]
 
 
 def copies(files, count, folder):

@@ -13,9 +13,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import LESIONSEG, copies, heading, row, timed
+from harness import LESIONSEG, copies, heading, in_turn, row, timed
 
-REPEATS = 3
 RECIPES = {
     "the default recipe": ([], (15, 20, 30, 40)),
     "experiment=fast": (["experiment=fast"], (4, 6, 10, 20)),
@@ -73,18 +72,17 @@ def prediction():
     typical = sorted(photos, key=lambda path: path.stat().st_size)[len(photos) // 2]
     many, one = copies(photos, 96, work / "many"), copies([typical], 1, work / "one")
 
-    def both(folder, *options):
-        theirs = timed(
-            BASELINE / "unet.py", "predict", weights, folder, out, repeats=REPEATS, clear=out
-        )
-        ours = (*LESIONSEG, "predict", folder, "--out", out)
-        return theirs, *(timed(*ours, *more, repeats=REPEATS, clear=out) for more in options)
-
     for name, folder in (("96 photos", many), ("One photo, cold", one)):
-        theirs, masks, everything = both(folder, ["--masks-only"], [])
-        compare(f"{name}, masks only", theirs, masks)
-        compare(f"{name}, with overlays and report", theirs, everything)
-        compare(f"{name}, segment_all", theirs, timed("-c", SEGMENT_ALL, folder, repeats=REPEATS))
+        predict = *LESIONSEG, "predict", folder, "--out", out
+        ours = {
+            "masks only": (*predict, "--masks-only"),
+            "with overlays and report": predict,
+            "segment_all": ("-c", SEGMENT_ALL, folder),
+        }
+        script = BASELINE / "unet.py", "predict", weights, folder, out
+        theirs, *timings = in_turn(script, *ours.values(), clear=out)
+        for way, timing in zip(ours, timings, strict=True):
+            compare(f"{name}, {way}", theirs, timing)
     theirs, ours = map(
         float, timed(BASELINE / "warm.py", weights, fullsize / "images").output.split()[-2:]
     )
@@ -95,25 +93,15 @@ def prediction():
         f"{theirs / ours:.1f}x",
         "",
     )
-    row("--help", "", f"{timed(*LESIONSEG, '--help', repeats=5).seconds:.2f} s", "", "")
+    row("--help", "", f"{in_turn((*LESIONSEG, '--help'))[0].seconds:.2f} s", "", "")
 
 
 def scoring():
     masks = work / "predicted"
     timed(*LESIONSEG, "predict", fullsize / "images", "--masks-only", "--out", masks, clear=masks)
-    theirs = timed(
-        BASELINE / "monai_scores.py", fullsize / "masks", masks / "masks", repeats=REPEATS
-    )
-    ours = timed(
-        *LESIONSEG,
-        "evaluate",
-        fullsize,
-        "--keep-seen",
-        "--predictions",
-        masks,
-        "--out",
-        out,
-        repeats=REPEATS,
+    theirs, ours = in_turn(
+        (BASELINE / "monai_scores.py", fullsize / "masks", masks / "masks"),
+        (*LESIONSEG, "evaluate", fullsize, "--keep-seen", "--predictions", masks, "--out", out),
         clear=out,
     )
     compare("Scoring full-size masks, against MONAI", theirs, ours)

@@ -3,6 +3,7 @@
 python warm.py WEIGHTS PHOTOS
 """
 
+import statistics
 import sys
 import time
 from functools import partial
@@ -18,14 +19,15 @@ images = [
     for path in Path(sys.argv[2]).iterdir()
 ]
 ours = Segmenter()
-for segment in (
-    partial(unet.segment, unet.load(sys.argv[1])),
-    lambda image: ours.segment(image).mask,
-):
-    rounds = []
-    for _ in range(4):
-        started = time.perf_counter()
-        for image in images:
-            segment(image)
-        rounds.append((time.perf_counter() - started) / len(images))
-    print(sorted(rounds[1:])[1])
+ways = partial(unet.segment, unet.load(sys.argv[1])), lambda image: ours.segment(image).mask
+
+
+def seconds(segment):
+    started = time.perf_counter()
+    for image in images:
+        segment(image)
+    return (time.perf_counter() - started) / len(images)
+
+
+rounds = [[seconds(segment) for segment in ways] for _ in range(8)]
+print(*map(statistics.median, zip(*rounds[1:], strict=True)))  # The first round warms them up.
