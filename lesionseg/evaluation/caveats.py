@@ -29,9 +29,9 @@ def caveats_of(metrics: dict[str, Any]) -> list[str]:
 
 
 def size_agreement_text(size: dict[str, Any]) -> str:
-    low, high = (f"{end - 1:+.0%}" for end in size["limits"])
+    low, high = (f"{end - 1:+z.0%}" for end in size["limits"])
     return (
         f"Area against the reference, on the {size['n']} cases where both have one: median "
-        f"{size['median'] - 1:+.1%}, bias {size['bias'] - 1:+.1%}, 95% limits of "
+        f"{size['median'] - 1:+z.1%}, bias {size['bias'] - 1:+z.1%}, 95% limits of "
         f"agreement {low} to {high}."
     )

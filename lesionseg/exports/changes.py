@@ -57,8 +57,10 @@ def reason(pair: Pair) -> str:
     if change.obstacle or change.ratio is None:
         sentences = [OBSTACLES[change.obstacle or Obstacle.NOT_ALIGNED]]
     else:
-        low, high = (f"{end - 1:+.0%}" for end in change.interval)
-        sentences = [f"The area changed by {change.ratio - 1:+.0%} (95% interval {low} to {high})."]
+        low, high = (f"{end - 1:+z.0%}" for end in change.interval)
+        sentences = [
+            f"The area changed by {change.ratio - 1:+z.0%} (95% interval {low} to {high})."
+        ]
         if change.verdict is Verdict.NO_CLEAR_CHANGE:
             most, least = (math.ceil(100 * abs(end - 1)) for end in change.interval[::-1])
             sentences.append(
