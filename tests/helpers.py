@@ -26,7 +26,8 @@ from lesionseg.workflows.review.upkeep import Upkeep
 
 shared_segmenter = cache(Segmenter)
 
-QUICK = ["experiment=demo", "model.size=64", "trainer.max_epochs=3"]
+QUICK = ["experiment=demo", "model.size=64", "trainer.max_epochs=3", "trainer.accelerator=cpu"]
+"""Only a CPU repeats a run bit for bit. The runs of other tests use a GPU if there is one."""
 TO_STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

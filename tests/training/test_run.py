@@ -116,8 +116,7 @@ def test_runs_of_format_version_1_predict_resume_and_fine_tune(version_1, tmp_pa
 
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
-    options = ["trainer.accelerator=cpu", "trainer.devices=2", "trainer.strategy=ddp"]
-    options.append("trainer.batch_size=4")
+    options = ["trainer.devices=2", "trainer.strategy=ddp", "trainer.batch_size=4"]
     subprocess.run(
         command("train", drawn, "--out", tmp_path, *QUICK, *options), check=True, timeout=600
     )

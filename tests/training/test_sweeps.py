@@ -92,7 +92,7 @@ def test_a_sweep_of_version_2_finds_its_runs_again(data, out):
 @pytest.mark.parametrize(
     "words",
     [
-        "hydra/launcher=joblib hydra.launcher.n_jobs=2 seed=0,1",
+        "hydra/launcher=joblib hydra.launcher.n_jobs=2 trainer.workers=1 seed=0,1",
         "hydra/launcher=submitit_local seed=0,1",
         "hydra/sweeper=optuna hydra.sweeper.n_trials=2 hydra.sweeper.direction=maximize "
         "optimiser.algorithm.lr=interval(0.001,0.01)",

@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import multiprocessing
 import os
 import platform
 
@@ -67,6 +68,9 @@ def loader_workers(setting: int | str, device: torch.device) -> int:
 def tune_process() -> None:
     torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
     cv2.setNumThreads(0)  # Its threads would only fight torch's over such small pictures.
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        # A job of joblib's inherits this way of starting processes, which torch's loaders lack.
+        multiprocessing.set_start_method(None, force=True)
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor is mapped afresh, and a third of a CPU step is page faults.
         trim_threshold, mmap_threshold = -1, -3
