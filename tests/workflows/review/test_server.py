@@ -136,6 +136,7 @@ def listed(address):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGHUP")
 def test_closing_the_terminal_leaves_the_table_up_to_date(serve, out):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup the server would inherit deafness.
     server, address = serve(out)
     assert edit(address, "a", 1, {"action": "accepted"}) == 200
     server.send_signal(signal.SIGHUP)
