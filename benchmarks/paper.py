@@ -9,12 +9,9 @@ an interrupted run is resumed, so the command can be repeated until it prints it
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,8 +23,10 @@ from lesionseg.evaluation.compare import compare
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.parallel import usable_cores
 
-UNET = "model=unet model.size=192 trainer.max_epochs=19"
-"""The default recipe at RMMLP's size, for as many epochs as take RMMLP's time on a CPU."""
+UNET = "model=unet model.size=192 quantise=false"
+"""The default recipe, at RMMLP's size and exported in float32 as RMMLP is."""
+UNET_EPOCHS = (19, 40)
+"""As many as take RMMLP's time on a CPU, and as many as RMMLP has."""
 ENSEMBLE_SEEDS = (1, 2)
 SHORT = "experiment=fast quantise=false"
 """The ablation's recipe."""
@@ -75,6 +74,10 @@ class Run(NamedTuple):
     def evaluation(self):
         return self.folder / "evaluation"
 
+    def beside(self, name, overrides=""):
+        """Another run on the same data."""
+        return self._replace(folder=self.folder.with_name(name), overrides=overrides)
+
     def complete(self):
         """Train on the training split, then score the test set, once."""
         if not (self.model / MODEL_FILE).exists():
@@ -91,14 +94,6 @@ class Run(NamedTuple):
                 *(word for model in models for word in ("--model", model)),
             )
             print(f"Finished {self.folder}", file=sys.stderr, flush=True)
-
-    def minutes(self):
-        """The median epoch's, times the epochs, so that an interruption does not count."""
-        lines = (self.model / "train.log").read_text().splitlines()
-        ends = [datetime.fromisoformat(line[:19]) for line in lines if " Epoch " in line]
-        return (
-            statistics.median((b - a).total_seconds() for a, b in pairwise(ends)) * len(ends) / 60
-        )
 
     def scores(self):
         return json.loads((self.evaluation / "metrics.json").read_bytes())
@@ -123,33 +118,33 @@ def difference(paired):
 
 
 def benchmark_runs(work):
+    recipes = {"rmmlp": ""} | {
+        f"unet-{epochs}": f"{UNET} trainer.max_epochs={epochs}" for epochs in UNET_EPOCHS
+    }
     runs = [
         Run(work / train / name, train, test, overrides)
         for train, test, *_ in BENCHMARKS.values()
-        for name, overrides in (("unet", UNET), ("rmmlp", ""))
+        for name, overrides in recipes.items()
     ]
-    return runs + [
-        runs[1]._replace(folder=runs[1].folder.with_name(f"seed-{seed}"), overrides=f"seed={seed}")
-        for seed in ENSEMBLE_SEEDS
-    ]
+    return runs + [runs[0].beside(f"seed-{seed}", f"seed={seed}") for seed in ENSEMBLE_SEEDS]
 
 
 def benchmark_table(runs):
-    def line(label, published, metric, unet, ours, minutes):
-        paired = compare([unet.evaluation, ours.evaluation], metric, ours.folder / "compare")
-        scores = (f"{run.scores()[published]:.4f}" for run in (unet, ours))
-        times = f"{unet.minutes():.0f} / {minutes:.0f}"
-        row(label, paired["n"], *scores, difference(paired["others"][0]), times)
+    def lines(label, published, metric, ours):
+        for epochs in UNET_EPOCHS:
+            unet, out = ours.beside(f"unet-{epochs}"), ours.folder / f"compare-{epochs}"
+            paired = compare([unet.evaluation, ours.evaluation], metric, out)
+            scores = (f"{run.scores()[published]:.4f}" for run in (ours, unet))
+            row(label, paired["n"], *scores, epochs, difference(paired["others"][0]))
 
-    heading("Test", "Cases", "U-Net", "RMMLP", "RMMLP minus U-Net, per image", "Minutes")
-    pairs = zip(BENCHMARKS.items(), runs[::2], runs[1::2], strict=False)
-    for (label, (*_, published, metric)), unet, ours in pairs:
-        line(label, published, metric, unet, ours, ours.minutes())
-    seeds = [runs[1], *runs[-len(ENSEMBLE_SEEDS) :]]
-    ensemble = runs[1]._replace(folder=runs[1].folder.with_name("ensemble"))
+    heading("Test", "Cases", "RMMLP", "U-Net", "Its epochs", "RMMLP minus U-Net, per image")
+    firsts = [run for run in runs if run.folder.name == "rmmlp"]
+    for (label, (*_, published, metric)), ours in zip(BENCHMARKS.items(), firsts, strict=True):
+        lines(label, published, metric, ours)
+    seeds = [firsts[0], *runs[-len(ENSEMBLE_SEEDS) :]]
+    ensemble = firsts[0].beside("ensemble")
     ensemble.evaluate([run.model for run in seeds])
-    label = f"ISIC 2016 → PH2, ensemble of {len(seeds)} seeds"
-    line(label, "dice", "dice", runs[0], ensemble, sum(run.minutes() for run in seeds))
+    lines(f"ISIC 2016 → PH2, ensemble of {len(seeds)} seeds", "dice", "dice", ensemble)
     print("\nEach seed on PH2:", ", ".join(f"{run.scores()['dice']:.4f}" for run in seeds))
 
 

@@ -18,7 +18,6 @@ def test_a_run_is_done_once_and_costed(drawn, tmp_path, monkeypatch):
     assert "Epoch 10/10" in (run.model / "train.log").read_text()
     assert (run.scores()["split"], run.scores()["n"]) == ("test", 6)
     assert run.scores()["dice"] > 0.5
-    assert 0 <= run.minutes() < 5
     assert paper.cost_of([run.model])[0][0] == "7"
     monkeypatch.setattr(paper, "lesionseg", lambda *words: pytest.fail(f"ran {words}"))
     run.complete()
