@@ -8,7 +8,9 @@ from pathlib import Path
 
 import cv2
 import torch
-from monai import metrics
+
+torch.jit.interface = lambda kind: kind  # MONAI 1.6 asks for it, and torch no longer has it.
+from monai import metrics  # noqa: E402
 
 scores = []
 for path in sorted(Path(sys.argv[1]).iterdir()):

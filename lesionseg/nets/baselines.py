@@ -1,5 +1,8 @@
 """Other people's networks, on the same pipeline as RMMLP."""
 
+from types import ModuleType
+from unittest.mock import patch
+
 import segmentation_models_pytorch as smp
 from torch import Tensor, nn
 
@@ -27,16 +30,22 @@ class SmpNetwork(Network):
         return Prediction(self.head(self.decoder(maps)), pool(maps[-4:-1]))
 
 
+def import_monai() -> ModuleType:
+    """It is slow to import, and 1.6 asks for a TorchScript decorator that torch no longer has."""
+    with patch("torch.jit.interface", lambda kind: kind, create=True):
+        import monai
+    return monai
+
+
 class DynUNet(Network):
     """MONAI's nnU-Net architecture, with one level per entry of `widths`."""
 
     def __init__(self, size: int, pretrained: bool, widths: list[int]) -> None:
-        from monai.networks import nets  # Slow to import.
-
         super().__init__(size)
         if pretrained:
             raise ValueError("DynUNet has no pretrained weights. Set model.pretrained=false.")
         halvings = [2] * (len(widths) - 1)
+        nets = import_monai().networks.nets
         net = nets.DynUNet(2, PLANES, 1, [3] * len(widths), [1, *halvings], halvings, list(widths))
         self.down = nn.ModuleList([net.input_block, *net.downsamples, net.bottleneck])
         self.up, self.head = net.upsamples, net.output_block

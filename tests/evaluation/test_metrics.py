@@ -3,13 +3,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from monai import metrics as monai
 
 from lesionseg.datasets.checks import read_case
 from lesionseg.datasets.drawn import draw_lesion
 from lesionseg.datasets.layouts import open_data
 from lesionseg.evaluation.metrics import METRICS, Counts, score
 from lesionseg.evaluation.summary import bootstrap_interval, pooled_as_in_paper
+from lesionseg.nets.baselines import import_monai
+
+monai = import_monai().metrics
 
 
 def strip(text):

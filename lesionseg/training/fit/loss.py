@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from monai.losses.dice import DiceLoss
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -37,10 +36,10 @@ class SegmentationLoss:
 
     def _region(self, logits: Tensor, targets: Tensor) -> Tensor:
         smooth = DICE_SMOOTHING * logits[0].numel()
-        dice = DiceLoss(sigmoid=True, smooth_nr=smooth, smooth_dr=smooth)
-        return self.bce * F.binary_cross_entropy_with_logits(logits, targets) + dice(
-            logits, targets
-        )
+        found, picture = logits.sigmoid(), (1, 2, 3)
+        shared, total = (found * targets).sum(picture), (found + targets).sum(picture)
+        dice = ((2 * shared + smooth) / (total + smooth)).mean()
+        return self.bce * F.binary_cross_entropy_with_logits(logits, targets) + 1 - dice
 
 
 def _at_scale(targets: Tensor, logits: Tensor) -> Tensor:
