@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed

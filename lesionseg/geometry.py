@@ -1,19 +1,19 @@
 """From a photo's pixels to the network's square and back. Sizes are (width, height)."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Size: TypeAlias = tuple[int, int]
-Array: TypeAlias = NDArray[Any]
-Image: TypeAlias = Array
+type Size = tuple[int, int]
+type Array = NDArray[Any]
+type Image = Array
 """(H, W, 3) uint8 RGB."""
-Mask: TypeAlias = Array
+type Mask = Array
 """(H, W) bool."""
-Logits: TypeAlias = Array
+type Logits = Array
 """(h, w) float32, above zero on the lesion."""
 
 

@@ -11,10 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+from typing import Any, NamedTuple
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -48,7 +45,7 @@ def usable_cores() -> int:
     return cores
 
 
-def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
     """Show a bar with the time left, where a person is watching a job long enough for one."""
     if total < 8 or not sys.stderr.isatty():
         return items
@@ -57,7 +54,7 @@ def with_progress(items: Iterable[Item], label: str, total: int) -> Iterable[Ite
     return tqdm(items, label, total, leave=False)
 
 
-def map_on_cores(
+def map_on_cores[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Outcome]:
     """Like `map`, on a thread per core. It runs only a little ahead, so memory stays flat."""

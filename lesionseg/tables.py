@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Generic, TypeVar
 
 from lesionseg.errors import LesionsegError
 from lesionseg.images.finding import PICTURE_SUFFIXES
@@ -17,8 +16,6 @@ IMAGE = ("image", "imageid", "imagename", "isicid", "imgid", "filename", "file",
 SPLIT = ("split", "set", "subset", "partition")
 PATIENT = ("patient", "patientid", "subject", "subjectid", "group", "groupid")
 LESION = ("lesion", "lesionid")
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def column_key(heading: str) -> str:
@@ -64,7 +61,7 @@ def read_table(path: Path, needs: Sequence[str], needed: str) -> list[Row]:
     raise LesionsegError(f"{path.name} needs a header with an 'image' column and {needed}.")
 
 
-class Names(Generic[Key]):
+class Names[Key: Hashable]:
     """Finds photos by what a table calls them: a name or the end of a path, with any extension."""
 
     def __init__(self, photos: Iterable[tuple[Key, str, Path | str]]) -> None:
@@ -95,7 +92,9 @@ def _forms(name: str) -> tuple[str, str]:
     return str(path), str(path.with_suffix("") if path.suffix in PICTURE_SUFFIXES else path)
 
 
-def rows_by_photo(path: Path, rows: Iterable[Row], names: Names[Key]) -> dict[Key, Row]:
+def rows_by_photo[Key: Hashable](
+    path: Path, rows: Iterable[Row], names: Names[Key]
+) -> dict[Key, Row]:
     """Rows about other photos are passed over, since one table often serves many folders."""
     matched: dict[Key, Row] = {}
     problems = []

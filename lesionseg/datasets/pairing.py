@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
-from typing import TypeVar
 
 from lesionseg.datasets.cases import SPLIT_WORDS, Case, DataSet
 from lesionseg.images.mask_reading import looks_like_mask
@@ -22,8 +21,6 @@ MASK_WORDS = re.compile(
 PHOTO_WORDS = re.compile(r"(jpeg)?images?|imgs?|photos?|pictures?|inputs?")
 _NNUNET_FOLDER = re.compile(r"(?:images?|imgs?|masks?|labels?)(tr|ts)?")
 _CHANNEL = re.compile(r"(.*)_000([0-2])")
-
-Text = TypeVar("Text", str, tuple[str, ...])
 
 
 @dataclass(frozen=True)
@@ -215,6 +212,6 @@ def _ambiguous(files: list[File]) -> str:
     return f"{' and '.join(map(_shown, files))} share one id. Keep one image and one mask."
 
 
-def _common_start(items: list[Text]) -> Text:
+def _common_start[Text: (str, tuple[str, ...])](items: list[Text]) -> Text:
     first, last = min(items), max(items)
     return first[: sum(1 for _ in takewhile(bool, map(operator.eq, first, last)))]

@@ -2,14 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
 from lesionseg.errors import LesionsegError
 
-Built = TypeVar("Built")
 
-
-def with_weights(
+def with_weights[Built](
     build: Callable[[bool | str | None], Built], encoder: str, pretrained: bool
 ) -> Built:
     """Call `build` with smp's word for the encoder's weights, and explain a failed download."""

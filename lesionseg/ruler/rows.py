@@ -106,7 +106,7 @@ def _strokes(grey: Array) -> _Strokes:
     marked.ravel()[places[~straight]] = 0
     places, doubled = places[straight], doubled[straight]
     count, labels = cv2.connectedComponents(marked, connectivity=8)
-    own = labels.ravel()[places]
+    own: Array = labels.ravel()[places]
 
     def total(values: Array) -> Array:
         return np.bincount(own, values.real, count) + 1j * np.bincount(own, values.imag, count)

@@ -66,9 +66,8 @@ class Ticks:
         """(ticks, height): how dark each tick is along its length, from 0 to 1."""
         widened = cv2.dilate(self.strip.upright, np.ones((1, 3 if self.pitch > 6 else 1), np.uint8))
         profiles = widened[:, np.rint(self.x).astype(int)].T.astype(np.float32)
-        return (profiles / max(np.median(profiles[:, self.y - 1 : self.y + 2].max(1)), 1)).clip(
-            0, 1
-        )
+        usual = float(np.median(profiles[:, self.y - 1 : self.y + 2].max(1)))
+        return (profiles / max(usual, 1)).clip(0, 1)
 
     @property
     def is_printed(self) -> bool:
@@ -173,10 +172,10 @@ def _chain(x: Array, first: float, pitch: float) -> tuple[Array, Array]:
                 place, step = place + 0.6 * error, step + sign * 0.12 * error
             else:
                 missed += 1
-    numbers = np.array(sorted(found))
+    numbers = sorted(found)
     # A stray mark beyond a gap is no part of the ruler.
     while len(numbers) > 2 and numbers[1] - numbers[0] > 1:
         numbers = numbers[1:]
     while len(numbers) > 2 and numbers[-1] - numbers[-2] > 1:
         numbers = numbers[:-1]
-    return np.array([found[number] for number in numbers]), numbers - numbers[0]
+    return np.array([found[number] for number in numbers]), np.array(numbers) - numbers[0]

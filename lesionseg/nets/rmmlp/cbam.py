@@ -17,7 +17,7 @@ class CBAM(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         mean = x.mean((2, 3), keepdim=True)
-        # The two are equal. The pool trains faster, but torch 2.11 cannot export it.
+        # The two are equal. The pool trains faster, but not every torch can export it.
         peak = nn.functional.adaptive_max_pool2d(x, 1) if self.training else x.amax((2, 3), True)
         x = x * torch.sigmoid(self.channel(mean) + self.channel(peak))
         summary = torch.cat([x.mean(1, keepdim=True), x.max(1, keepdim=True).values], dim=1)

@@ -150,7 +150,8 @@ class Caption(Prop):
         size = side * rng.uniform(0.001, 0.0025)
         cv2.putText(marks, _words(rng), (x - side // 8, y), 0, size, 255, 1, cv2.LINE_AA)
         if rng.random() < 0.4:
-            cv2.circle(marks, (x, y), int(side * rng.uniform(0.04, 0.09)), 220, rng.choice([-1, 2]))
+            radius, thickness = side * rng.uniform(0.04, 0.09), rng.choice([-1, 2])
+            cv2.circle(marks, (x, y), int(radius), 220, int(thickness))
         grey = rng.choice([255, 255, 200, 0])
         return np.full_like(image, grey), marks * rng.uniform(0.5, 1)
 
