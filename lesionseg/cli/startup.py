@@ -14,8 +14,10 @@ from lesionseg.errors import LesionsegError
 def quick_start(arguments: Namespace) -> Iterator[None]:
     """Import the command inside this block."""
     gc.disable()  # Imports make many objects and no garbage.
-    atexit.register(gc.freeze)
-    if arguments.command not in ("train", "demo"):
+    if arguments.command in ("train", "demo"):
+        atexit.register(gc.unfreeze)  # Or torch's triton lists its objects as leaked.
+    else:
+        atexit.register(gc.freeze)
         # Each core has a photo of its own, so a library's own threads would only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments.command == "predict":

@@ -93,7 +93,9 @@ class Record:
         self._lock = threading.RLock()
         self._recent: dict[str, Entry] = {}
         with self._explaining():
-            self._db = sqlite3.connect(self.path, 60, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                self.path, timeout=60, isolation_level=None, check_same_thread=False
+            )
         self.query("PRAGMA secure_delete = ON")  # A removed case leaves nothing in the file.
         check_format(self.version, RECORD_VERSION, self.path)
 

@@ -117,9 +117,9 @@ def test_runs_of_format_version_1_predict_resume_and_fine_tune(version_1, tmp_pa
 
 def test_two_processes_train_together_and_one_writes(drawn, tmp_path):
     options = ["trainer.devices=2", "trainer.strategy=ddp", "trainer.batch_size=4"]
-    subprocess.run(
-        command("train", drawn, "--out", tmp_path, *QUICK, *options), check=True, timeout=600
-    )
+    words = command("train", drawn, "--out", tmp_path, *QUICK, *options)
+    printed = subprocess.check_output(words, stderr=subprocess.STDOUT, text=True, timeout=600)
+    assert "leaked" not in printed
     log = (tmp_path / "train.log").read_text()
     assert log.count("Epoch 3/3") == log.count("Per-image Dice on 4 validation cases") == 1
 
