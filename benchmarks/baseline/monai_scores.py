@@ -18,7 +18,7 @@ for path in sorted(Path(sys.argv[1]).iterdir()):
     pair = [
         torch.from_numpy(cv2.imread(str(f), cv2.IMREAD_GRAYSCALE) > 128)[None, None] for f in files
     ]
-    matrix = metrics.get_confusion_matrix(*pair)
+    matrix = metrics.get_confusion_matrix(*(mask.byte() for mask in pair))  # It adds the two.
     rates = ("sensitivity", "specificity", "accuracy")
     values = [
         metrics.compute_dice(*pair),
