@@ -27,6 +27,21 @@ ADDED = {
         "clean_share": 0,  # The only one that version 2 lacks as well.
     },
 }
+# What tells the choices of a group apart, and has been the same in every version.
+MARKS = {
+    "model": ("model.name", "model.encoder", "model.static_mixer"),
+    "optimiser": ("optimiser.algorithm._target_",),
+    "augmentation": ("augmentation.geometry", "augmentation.appearance.0"),
+}
+ON_RESNET_BEFORE = {"model=rmmlp", "model=mixer"}
+
+
+def has_choices(saved: DictConfig, today: DictConfig, overrides: Sequence[str]) -> bool:
+    """Whether a run was made with the choices, such as `model=unet`, that give `today` now."""
+    marks = {mark for text in overrides for mark in MARKS.get(text.partition("=")[0], ())}
+    if ON_RESNET_BEFORE & set(overrides) and saved.model.get("encoder") == "tu-resnet18.a1_in1k":
+        marks.remove("model.encoder")
+    return all(OmegaConf.select(saved, mark) == OmegaConf.select(today, mark) for mark in marks)
 
 
 def as_in_version_2(config: DictConfig, overrides: Sequence[str]) -> DictConfig:

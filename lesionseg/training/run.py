@@ -104,7 +104,7 @@ def train(request: Request) -> Path | None:
     folder = RunFolder(request.out or unused_folder(name))
     # An earlier version had other defaults, so its command no longer gives its config.
     if request.resume and (not request.overrides or folder.is_older):
-        config = folder.resumed_config(request.overrides) or config
+        config = folder.resumed_config(config, request.overrides)
     train_into(folder, request, config)
     return folder.path if is_first_process() else None
 

@@ -18,9 +18,10 @@ from lesionseg.errors import LesionsegError, check_format
 from lesionseg.files import write_csv, write_file
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.training.data import TrainingData
-from lesionseg.training.old_runs import upgraded_config
+from lesionseg.training.old_runs import has_choices, upgraded_config
 
 RUN_VERSION = 3
+SINGLE_VALUE = re.compile(r"\W*(\w+\.|seed=|quantise=)")
 
 
 def unused_folder(name: str) -> Path:
@@ -56,13 +57,14 @@ class RunFolder:
         text = (self.path / "config.yaml").read_text(encoding="utf-8")
         return upgraded_config(text) if self.is_older else DictConfig(OmegaConf.create(text))
 
-    def resumed_config(self, overrides: Sequence[str]) -> DictConfig | None:
-        """The saved one, if the run has begun. Single values among `overrides` must agree."""
+    def resumed_config(self, today: DictConfig, overrides: Sequence[str]) -> DictConfig:
+        """The saved one if the run has begun, else `today`, which `overrides` give now."""
         if self.version is None:
-            return None
+            return today
         config = self.saved_config()
-        values = [text.lstrip("+") for text in overrides if re.match(r"\W*(\w+\.|seed=)", text)]
-        if OmegaConf.merge(config, OmegaConf.from_dotlist(values)) != config:
+        values = [text.lstrip("+") for text in overrides if SINGLE_VALUE.match(text)]
+        has_values = OmegaConf.merge(config, OmegaConf.from_dotlist(values)) == config
+        if not (has_values and has_choices(config, today, overrides)):
             raise self._other("settings")
         return config
 

@@ -98,7 +98,7 @@ class _Task:
         """The folder that has these very settings, else the first free one from `number` on."""
         # Version 1 had another default network, so its runs are known by their numbers alone.
         if (numbered := RunFolder(self.out / str(number))).version == 1:
-            return numbered, numbered.resumed_config(choice) or config
+            return numbered, numbered.resumed_config(config, choice)
         before = as_in_version_2(config, self.request.overrides)
         with FileLock(self.out / ".hydra" / "claims.lock"):
             taken = [RunFolder(path.parent) for path in sorted(self.out.glob("*/config.yaml"))]

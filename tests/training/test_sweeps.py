@@ -78,6 +78,16 @@ def test_a_sweep_of_version_1_finishes_its_own_runs(version_1, out):
     assert [row["epoch"] for row in rows(out / "0" / "history.csv")] == list("1234")
 
 
+@pytest.mark.parametrize("sweep", [[], ["-m"]])
+def test_a_run_of_version_1_is_not_resumed_under_other_choices(sweep, version_1, out, capsys):
+    shutil.copytree(version_1 / "unfinished", out / "0")
+    words = "train", version_1 / "data", "--out", out if sweep else out / "0", "--resume", *sweep
+    for other in ("model=perceptron", "optimiser=adam", "augmentation=mild", "quantise=false"):
+        assert run(*words, other) == 2
+        assert "started with other settings" in capsys.readouterr().err
+    assert run(*words, "optimiser=adamw", "augmentation=strong", "quantise=true") == 0
+
+
 def test_a_sweep_of_version_2_finds_its_runs_again(data, out):
     words = "train", data, "--out", out, "-m", "seed=0", *TINY[:2], TINY[3]
     assert run(*words, "augmentation.clean_share=0") == 0
