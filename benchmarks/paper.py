@@ -23,10 +23,9 @@ from lesionseg.evaluation.compare import compare
 from lesionseg.inference.model_file import MODEL_FILE
 from lesionseg.parallel import usable_cores
 
-UNET = "model=unet model.size=192 quantise=false"
-"""The default recipe, at RMMLP's size and exported in float32 as RMMLP is."""
-UNET_EPOCHS = (19, 40)
-"""As many as take RMMLP's time on a CPU, and as many as RMMLP has."""
+UNET = "model=unet model.size=192 quantise=false trainer.max_epochs=19"
+"""The default recipe, at RMMLP's size and exported in float32 as RMMLP is. On a CPU its epochs
+take as long as RMMLP's 40 in bfloat16, and longer in float32."""
 ENSEMBLE_SEEDS = (1, 2)
 SHORT = "experiment=fast quantise=false"
 """The ablation's recipe."""
@@ -118,33 +117,29 @@ def difference(paired):
 
 
 def benchmark_runs(work):
-    recipes = {"rmmlp": ""} | {
-        f"unet-{epochs}": f"{UNET} trainer.max_epochs={epochs}" for epochs in UNET_EPOCHS
-    }
     runs = [
         Run(work / train / name, train, test, overrides)
         for train, test, *_ in BENCHMARKS.values()
-        for name, overrides in recipes.items()
+        for name, overrides in {"rmmlp": "", "unet-19": UNET}.items()
     ]
     return runs + [runs[0].beside(f"seed-{seed}", f"seed={seed}") for seed in ENSEMBLE_SEEDS]
 
 
 def benchmark_table(runs):
-    def lines(label, published, metric, ours):
-        for epochs in UNET_EPOCHS:
-            unet, out = ours.beside(f"unet-{epochs}"), ours.folder / f"compare-{epochs}"
-            paired = compare([unet.evaluation, ours.evaluation], metric, out)
-            scores = (f"{run.scores()[published]:.4f}" for run in (ours, unet))
-            row(label, paired["n"], *scores, epochs, difference(paired["others"][0]))
+    def line(label, published, metric, ours):
+        unet = ours.beside("unet-19")
+        paired = compare([unet.evaluation, ours.evaluation], metric, ours.folder / "compare")
+        scores = (f"{run.scores()[published]:.4f}" for run in (ours, unet))
+        row(label, paired["n"], *scores, difference(paired["others"][0]))
 
-    heading("Test", "Cases", "RMMLP", "U-Net", "Its epochs", "RMMLP minus U-Net, per image")
+    heading("Test", "Cases", "RMMLP", "U-Net", "RMMLP minus U-Net, per image")
     firsts = [run for run in runs if run.folder.name == "rmmlp"]
     for (label, (*_, published, metric)), ours in zip(BENCHMARKS.items(), firsts, strict=True):
-        lines(label, published, metric, ours)
+        line(label, published, metric, ours)
     seeds = [firsts[0], *runs[-len(ENSEMBLE_SEEDS) :]]
     ensemble = firsts[0].beside("ensemble")
     ensemble.evaluate([run.model for run in seeds])
-    lines(f"ISIC 2016 → PH2, ensemble of {len(seeds)} seeds", "dice", "dice", ensemble)
+    line(f"ISIC 2016 → PH2, ensemble of {len(seeds)} seeds", "dice", "dice", ensemble)
     print("\nEach seed on PH2:", ", ".join(f"{run.scores()['dice']:.4f}" for run in seeds))
 
 
