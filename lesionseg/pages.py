@@ -6,6 +6,7 @@ from typing import Any
 
 from lesionseg import __version__
 from lesionseg.files import write_lines
+from lesionseg.words import counted
 
 NOTICE = "For research use only. This is not a diagnosis, and lesionseg is not a medical device."
 
@@ -23,7 +24,7 @@ def macros(template: str) -> Any:
 def _environment() -> Any:
     import jinja2  # `predict --masks-only` should not wait for it.
 
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lesionseg"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -31,3 +32,5 @@ def _environment() -> Any:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    environment.filters["counted"] = counted
+    return environment

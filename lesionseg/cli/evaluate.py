@@ -10,6 +10,7 @@ from lesionseg.evaluation.caveats import caveats_of, size_agreement_text
 from lesionseg.evaluation.metrics import METRICS
 from lesionseg.evaluation.run import Request, evaluate
 from lesionseg.prompt import MOST_CLICKS
+from lesionseg.words import counted
 
 
 def run(arguments: Namespace) -> int:
@@ -37,7 +38,8 @@ def run(arguments: Namespace) -> int:
 
 
 def print_metrics(m: dict[str, Any], pooled: bool = False) -> None:
-    print(f"{m['data']} ({m['split']}): {m['n']} cases, {m['averaging']}, with 95% intervals")
+    cases = counted(m["n"], "case")
+    print(f"{m['data']} ({m['split']}): {cases}, {m['averaging']}, with 95% intervals")
     for caveat in caveats_of(m):
         print(caveat)
     for key, name in METRICS.items():

@@ -6,6 +6,7 @@ from argparse import Namespace
 from lesionseg.errors import LesionsegError
 from lesionseg.exports.wording import STATUS_LABELS
 from lesionseg.states import Product, Status
+from lesionseg.words import counted
 from lesionseg.workflows.predict import Request, Tally, predict
 
 NAMED = 30
@@ -56,4 +57,4 @@ def print_tally(tally: Tally) -> None:
         (tally.gone, "No longer where they were, and marked so: {}."),
     ):
         if count:
-            print(text.format(f"{count} photo{'s' * (count > 1)}"))
+            print(text.format(counted(count, "photo")))

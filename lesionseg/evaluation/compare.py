@@ -24,6 +24,7 @@ from lesionseg.evaluation.tables import as_latex, as_markdown
 from lesionseg.files import write_file
 from lesionseg.geometry import Array
 from lesionseg.pages import write_page
+from lesionseg.words import counted
 
 COMPARISON_VERSION = 2
 CASES_SHOWN = 5
@@ -101,7 +102,9 @@ def _compare_on(
         (key for key in every[0] if all(key in other for other in every)), key=every[0].__getitem__
     )
     if len(keys) < 2:
-        raise LesionsegError(f"These evaluations share {len(keys)} cases, too few to compare.")
+        raise LesionsegError(
+            f"These evaluations share {counted(len(keys), 'case')}, too few to compare."
+        )
     ids = [every[0][key][0] for key in keys]
     values = [np.array([[scores[e][key][1] for key in keys] for e in row]) for row in seeds]
     entries: list[dict[str, Any]] = []

@@ -28,6 +28,7 @@ from lesionseg.inference.model_file import BUILTIN, find_models
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.parallel import map_on_cores, with_progress
 from lesionseg.states import Split, Status
+from lesionseg.words import counted
 
 EVALUATION_VERSION = 2
 CASE_COLUMNS = ["id", *METRICS, "status", "confidence", "reason", "area_ratio", "fingerprint"]
@@ -128,9 +129,8 @@ def score_cases(
 
 def _emptiness(scored: Sequence[Scored]) -> list[str]:
     empty = sum(case.status is None and case.area_ratio == 0 for case in scored)
-    return [f"{empty} predicted masks are empty. In a grey file, lesion is above 128."] * bool(
-        empty
-    )
+    text = "The predicted mask is empty for {}. In a grey file, lesion is above 128."
+    return [text.format(counted(empty, "case"))] if empty else []
 
 
 def _select(data: DataSet, request: Request) -> tuple[str, list[Case]]:

@@ -17,6 +17,7 @@ from lesionseg.errors import LesionsegError
 from lesionseg.inference.segmenter import Segmenter
 from lesionseg.states import Split
 from lesionseg.training.teachers import teach
+from lesionseg.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,8 @@ def gather(sources: Sources, config: DictConfig) -> TrainingData:
         problems += [*data.problems, *unusable]
         new = [c for c in cases if number >= len(names) or known.isdisjoint(c.fingerprints)]
         if len(new) < len(cases):
-            log.info("%s: %d cases are in an earlier set too.", data.name, len(cases) - len(new))
+            shared = counted(len(cases) - len(new), "case")
+            log.info("%s shares %s with an earlier set.", data.name, shared)
         kept += new
         set_of |= {case.case.image: number for case in new}
         known.update(*(case.fingerprints for case in new))

@@ -93,7 +93,7 @@ def test_faint_predictions_are_empty_and_inverted_sets_are_refused(drawn, tmp_pa
         save(tmp_path / "faint" / path.name, np.asarray(Image.open(path)) // 5)
         save(tmp_path / "inverted" / path.name, 255 - np.asarray(Image.open(path)))
     assert evaluate(tmp_path, drawn, "--predictions", tmp_path / "faint")["dice"] == 0
-    assert "masks are empty" in capsys.readouterr().out
+    assert "The predicted mask is empty for" in capsys.readouterr().out
     references = ["--images", drawn / "test" / "images", "--masks", tmp_path / "inverted"]
     for words in ([drawn, "--predictions", tmp_path / "inverted"], references):
         assert run("evaluate", *words, "--out", tmp_path / "none") == 2
