@@ -17,6 +17,7 @@ from lesionseg.images.finding import find_files, find_pictures, is_picture
 from lesionseg.parallel import load_module
 from lesionseg.results.record import RECORD_FILE, find_results
 from lesionseg.states import Split
+from lesionseg.words import counted
 
 
 def open_data(data: str | Path, may_download: bool = False, masks: Path | None = None) -> DataSet:
@@ -120,7 +121,10 @@ def _unless_empty(data: DataSet, *folders: Path) -> DataSet:
         paths = list(_files(folder, ".npy"))
         examples = {path.parent: path.name for path in reversed(paths)}
         counts = Counter(path.parent for path in paths).most_common(8)
-        found += [f"{place} has {n} picture(s), such as {examples[place]}." for place, n in counts]
+        found += [
+            f"{place} has {counted(n, 'picture')}, such as {examples[place]}."
+            for place, n in counts
+        ]
     advice = (
         "A mask needs its photo's name, with or without an ending such as _mask. Name the two "
         "folders with --images and --masks if they cannot be told apart."

@@ -70,8 +70,8 @@ def gather(sources: Sources, config: DictConfig) -> TrainingData:
     names = [data.name for data in (*sets, *sources.unlabelled)]
     if shares is not None and len(shares) != len(names):
         raise LesionsegError(
-            f"data.weights is {shares}, but needs {len(names)} number(s): one for each DATA, then "
-            "one for each --unlabelled."
+            f"data.weights is {shares}, but needs {counted(len(names), 'number')}: one for each "
+            "DATA, then one for each --unlabelled."
         )
     problems: list[str] = []
     kept: list[CachedCase] = []
@@ -91,7 +91,7 @@ def gather(sources: Sources, config: DictConfig) -> TrainingData:
         known.update(*(case.fingerprints for case in new))
     forget_vanished()
     if problems:
-        raise LesionsegError.listing(f"The data has {len(problems)} problem(s):", problems)
+        raise LesionsegError.listing(f"The data has {counted(len(problems), 'problem')}:", problems)
 
     kept = _without_leaks(kept)
     train, val = (

@@ -11,6 +11,7 @@ from lesionseg.results.folder import ResultsFolder
 from lesionseg.results.identifying import Identifier, sight
 from lesionseg.results.record import DEFAULT_FOLDER, find_results
 from lesionseg.results.refreshing import refresh
+from lesionseg.words import counted
 from lesionseg.workflows.inputs import find_inputs
 from lesionseg.workflows.job import Job, Options
 from lesionseg.workflows.outlining import remember_model, remembered_model
@@ -60,7 +61,7 @@ def take_in(watcher: Watcher, segmenter: Segmenter, photos: Path | None) -> Tall
         remember_inputs(folder, [photos])
     inputs, _ = watcher.look()
     if inputs:
-        log.info("Outlining %d new photo(s) into %s", len(inputs), folder.path)
+        log.info("Outlining %s into %s", counted(len(inputs), "new photo"), folder.path)
         labels = {}
         if photos:  # Photos that have masks start from those.
             cases = {case.image.resolve(): case for case in recognise(photos).cases}

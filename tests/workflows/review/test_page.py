@@ -319,7 +319,7 @@ def test_a_rulers_scale_is_confirmed_and_shared(serve, visit, tmp_path):
     expect(page.locator("#scale")).to_contain_text("confirmed")
     page.click("#share")
     page.click("[value=share]")
-    expect(page.locator("#message")).to_contain_text("1 photo(s) now have")
+    expect(page.locator("#message")).to_contain_text("copied to 1 photo.")
     page.click("#queue button[title='b.png']")
     expect(page.locator("#scale")).to_contain_text(re.compile(r"0\.0(2|199).*copied"))
 

@@ -1,5 +1,5 @@
 // The Export dialog.
-import { $, ask, make } from "./talk.js";
+import { $, ask, counted, make } from "./talk.js";
 import * as queue from "./queue.js";
 
 const dialog = $("export-dialog"), boxes = [...dialog.querySelectorAll("[type=checkbox]")];
@@ -22,7 +22,7 @@ export function listen(inTurn, currentKey) {
     button.onclick = run(async () => {
       const { address, count, left_out } = await ask("downloads", { kind: button.dataset.download, keys: scopes[$("scope").value]() });
       if (address) make("a", { href: address, download: "" }).click();
-      const done = address ? `The download holds ${count} photo${count > 1 ? "s" : ""}.` : "There is nothing to download.";
+      const done = address ? `The download holds ${counted(count, "photo")}.` : "There is nothing to download.";
       return [done, ...left_out].join("\n");
     });
   }

@@ -1,5 +1,5 @@
 // Asking how long a line along the ruler is, and giving a scale to similar photos.
-import { $, ask, say } from "./talk.js";
+import { $, ask, counted, say } from "./talk.js";
 
 const dialog = $("scale-dialog"), problem = dialog.querySelector(".problem");
 const UNITS = { mm: 1, cm: 10, in: 25.4, inch: 25.4, inches: 25.4 };
@@ -26,11 +26,12 @@ export function askLength(save, onClose) {
 export async function offerSharing(key, inTurn) {
   const alike = await ask(`cases/${key}/alike`), offer = $("share-dialog");
   if (!alike.length) return say("No other photo of this camera and size is without a scale.");
-  offer.querySelector("p").textContent = `${alike.length} photo(s) of the same camera and size have no scale of their own, such as ${alike[0]}. `
-    + "This scale is right for them only if they were taken at the same distance and zoom, as with a contact dermatoscope.";
+  offer.querySelector("p").textContent = `A scale is missing from ${counted(alike.length, "photo")} of the same camera and size, such as ${alike[0]}. `
+    + "This scale is right only for photos taken at the same distance and zoom, as with a contact dermatoscope.";
   offer.returnValue = "";
   offer.onclose = () => offer.returnValue && inTurn(async () => {
-    say(`${await ask(`cases/${key}/alike`, { reviewer: $("reviewer").value })} photo(s) now have this scale.`);
+    const count = await ask(`cases/${key}/alike`, { reviewer: $("reviewer").value });
+    say(`This scale was copied to ${counted(count, "photo")}.`);
   });
   offer.showModal();
 }

@@ -1,5 +1,6 @@
 // Talking to the server and to the reviewer, and keeping the work in order.
 export const $ = (id) => document.getElementById(id);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const make = (tag, properties, ...children) => {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
