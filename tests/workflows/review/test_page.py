@@ -300,6 +300,19 @@ def test_the_rulers_dialog_takes_units_and_explains_a_refusal(one):
     assert len(page.get_attribute("#marks", "d").split()) == 4
 
 
+def test_a_key_straight_after_a_dialog_closes_is_obeyed(one):
+    page = one[0]
+    drag(page, "s", (100, 400), (300, 400))
+    expect(page.locator("#length")).to_be_focused()
+    # The hidden field keeps the focus until the browser next draws the page.
+    page.evaluate("""() => {
+        document.querySelector("dialog[open]").close();
+        const key = new KeyboardEvent("keydown", { key: "a", bubbles: true });
+        document.activeElement.dispatchEvent(key);
+    }""")
+    expect(page.locator("#progress")).to_have_text("1 of 1 reviewed")
+
+
 def test_a_removed_photo_leaves_the_list(serve, visit, photos):
     page = visit(serve(photos)[1])
     page.click("#remove")

@@ -164,11 +164,13 @@ $("remove").onclick = () => {
 
 document.onkeydown = (event) => {
   const pressed = event.key.toLowerCase(), command = event.ctrlKey || event.metaKey;
+  // A closed dialog keeps the focus until the page is next drawn, and must not swallow a key meanwhile.
+  const target = event.target.closest("dialog:not([open])") ? document.body : event.target;
   // A held key, Enter on a button among them, must not decide photos unseen.
-  if (event.repeat && event.target.matches("button") && ["enter", " "].includes(pressed)) return event.preventDefault();
-  const typing = event.target.matches("select, input:not([type=range], [type=radio], [type=checkbox])");
-  if (typing && ["enter", "escape"].includes(pressed) && !event.target.form) return event.target.blur();
-  if (typing || (event.target.matches("input") && pressed.startsWith("arrow")) || document.querySelector("dialog[open]")) return;
+  if (event.repeat && target.matches("button") && ["enter", " "].includes(pressed)) return event.preventDefault();
+  const typing = target.matches("select, input:not([type=range], [type=radio], [type=checkbox])");
+  if (typing && ["enter", "escape"].includes(pressed) && !target.form) return target.blur();
+  if (typing || (target.matches("input") && pressed.startsWith("arrow")) || document.querySelector("dialog[open]")) return;
   const key = pressed === "z" && event.shiftKey ? "y" : { arrowup: "arrowleft", arrowdown: "arrowright", "=": "+" }[pressed] ?? pressed;
   const button = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (!button || event.altKey || (command && !"zy".includes(key))) return;
