@@ -33,7 +33,9 @@ class Progress(L.Callback):
 
     def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
         if trainer.is_global_zero and module.history and trainer.global_step > self.first_step:
+            # The pace is this epoch's alone, since a GPU's first can take six times as long.
             pace = (time.monotonic() - self.started) / (trainer.global_step - self.first_step)
+            self.started, self.first_step = time.monotonic(), trainer.global_step
             left = tqdm.format_interval(pace * (self.steps - trainer.global_step))
             last = module.history[-1]
             self.bar.clear()
